@@ -1,0 +1,1 @@
+"""Metrics: the named ones, and adapters for those that users bring."""

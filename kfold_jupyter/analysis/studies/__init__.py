@@ -1,0 +1,1 @@
+"""Follow-up experiments that run on the engine."""

@@ -1,0 +1,43 @@
+"""Phrases that messages and reports share."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+
+def show(value: object, limit: int = 70) -> str:
+    """A value as the user would type it, on one short line."""
+    if isinstance(value, np.number | np.bool_ | np.str_):
+        value = value.item()
+    return shorten(repr(value) if isinstance(value, str) else " ".join(repr(value).split()), limit)
+
+
+def shorten(text: str, limit: int) -> str:
+    """Cut the middle, since names that belong together mostly differ at the end."""
+    if len(text) <= limit:
+        return text
+    head = (limit - 1) // 2
+    return f"{text[:head]}…{text[head + 1 - limit :]}"
+
+
+def listing(items: Iterable[object], limit: int = 5, joiner: str = "and") -> str:
+    words = [str(item) for item in items]
+    if len(words) > limit:
+        words[limit - 1 :] = [f"{len(words) - limit + 1:,} more"]
+    return f" {joiner} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def duration(seconds: float) -> str:
+    if np.isnan(seconds):
+        return "–"
+    if seconds < 0.001:
+        return "<1 ms"
+    if seconds < 0.9995:
+        return f"{seconds * 1000:.0f} ms"
+    if seconds < 90:
+        return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

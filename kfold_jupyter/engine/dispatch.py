@@ -1,0 +1,137 @@
+"""Decide where tasks run: in this process, on our workers or on the user's executor."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from typing import ClassVar
+
+from ..common.machine import cpu_count
+from ..problem.options import Options
+from .crew import Crew
+from .fitting import run_task
+from .job import Job, Task
+from .outcome import Outcome
+from .surroundings import keeping_random_state, limiting_threads
+from .workers import POOL
+
+
+HEARTBEAT_SECONDS = 0.1
+_COLD_START_SECONDS = 3.0
+_HANDOVER_SECONDS = 0.015
+_USER_CODE_HANDOVER_SECONDS = 0.25  # Quick user code stays where a debugger can reach it.
+_BYTES_PER_SECOND = 4e8
+_SMALL_JOB_BYTES = 8 * 2**20
+
+# Each item is what has finished since the last one, and is empty on a heartbeat.
+Stream = Generator[list[Outcome], None, None]
+
+
+def dispatch(job: Job, tasks: list[Task], options: Options, background: bool) -> Stream:
+    """`background` prefers workers: a thread cannot be stopped, nor its warnings caught."""
+    if options.executor is not None:
+        from .executors import on_executor
+
+        local = yield from on_executor(job, tasks, options.executor, HEARTBEAT_SECONDS)
+        tasks, n_jobs = local, 1
+    else:
+        n_jobs = options.n_jobs or 1
+    if n_jobs == 1 or (n_jobs == "auto" and cpu_count() == 1 and not background):
+        # On small data, waking a thread pool costs more than it saves.
+        for task in tasks:
+            yield from _run_here(job, task, 1 if job.size < _SMALL_JOB_BYTES else None)
+        return
+    crew = Crew(job, deque(tasks))
+    try:
+        if n_jobs == "auto" and not background:
+            yield from _here_until_slow(job, crew)
+        else:
+            crew.start(
+                n_jobs
+                if isinstance(n_jobs, int) and n_jobs > 1
+                else max(1, POOL.affordable(job.size))
+            )
+        yield from _supervise(job, crew)
+    finally:
+        crew.stop()
+
+
+def _run_here(job: Job, task: Task, threads: int | None) -> Iterator[list[Outcome]]:
+    outcomes = run_task(job, task, aloud=task.fold == 0)
+    while True:
+        with keeping_random_state(), limiting_threads(threads):
+            outcome = next(outcomes, None)
+        if outcome is None:
+            return
+        yield [outcome]
+
+
+def _here_until_slow(job: Job, crew: Crew) -> Iterator[list[Outcome]]:
+    """Start in this process, while a watcher calls the workers in once they would pay off."""
+    watcher = _Watcher(job, crew)
+    with suppress(RuntimeError):  # Some platforms have no threads.
+        watcher.start()
+    try:
+        while not crew.working.is_set() and (task := _pop(crew.queue)):
+            yield from _run_here(job, task, 1)
+            watcher.finished += 1
+    finally:
+        watcher.retire()
+
+
+def _supervise(job: Job, crew: Crew) -> Iterator[list[Outcome]]:
+    while True:
+        crew.seat_free.set()
+        active = crew.active
+        task = _pop(crew.local) or (None if active else _pop(crew.queue))
+        yield crew.collect(HEARTBEAT_SECONDS if active and not task else 0)
+        if task:
+            yield from _run_here(job, task, 1)
+        elif not active:
+            return
+
+
+def _pop(tasks: deque[Task]) -> Task | None:
+    with suppress(IndexError):
+        return tasks.popleft()
+    return None
+
+
+class _Watcher(threading.Thread):
+    # Time spent in this process for want of warm workers. Once it exceeds the cost of a cold
+    # start, they are started, so a series of middling runs speeds up too.
+    unaided_seconds: ClassVar[float] = 0.0
+
+    def __init__(self, job: Job, crew: Crew) -> None:
+        super().__init__(daemon=True)
+        self.finished = 0
+        self._job, self._crew = job, crew
+        self._began = time.perf_counter()
+        self._retired = threading.Event()
+        portable = all(route.portable for route in job.routes.values())
+        self._handover = _HANDOVER_SECONDS if portable else _USER_CODE_HANDOVER_SECONDS
+        self._handover += job.size / _BYTES_PER_SECOND
+
+    def run(self) -> None:
+        pause = self._handover / max(1, len(self._crew.queue))
+        while not self._retired.wait(pause):
+            elapsed = time.perf_counter() - self._began
+            pause = min(0.05, max(0.002, elapsed / 4))
+            left = elapsed / (self.finished + 1) * len(self._crew.queue)
+            overdue = _Watcher.unaided_seconds + elapsed + left > _COLD_START_SECONDS
+            # The first fit pays for imports, so a cold start needs more evidence than that.
+            if left > self._handover and (POOL.warm or (overdue and elapsed > 0.3)):
+                if (size := POOL.affordable(self._job.size)) > 1:
+                    self._crew.start(size)
+                return
+
+    def retire(self) -> None:
+        self._retired.set()
+        elapsed = time.perf_counter() - self._began
+        if POOL.warm or self._crew.active:
+            _Watcher.unaided_seconds = 0.0
+        elif elapsed > 0.3:
+            _Watcher.unaided_seconds += elapsed
+        if self.is_alive():
+            self.join()

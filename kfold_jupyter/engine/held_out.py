@@ -1,0 +1,89 @@
+"""One model's held-out predictions, laid out like `Splits.tested`."""
+
+import copy
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from ..common.types import Array
+from ..problem.prediction import Prediction
+from ..problem.splits import Splits
+from .outcome import Failure, Outcome
+
+
+@dataclass(eq=False)
+class HeldOut:
+    done: Array  # The folds that gave predictions.
+    seconds: Array
+    values: Array
+    scores: dict[str, Array] = field(default_factory=dict)  # "proba" and "decision"
+    lacking: set[str] = field(default_factory=set)  # Scores that some fold did not give.
+    soft: bool = False  # Whether any fold gave what must be probabilities.
+    failures: dict[int, Failure] = field(default_factory=dict)
+    warnings: Counter[str] = field(default_factory=Counter)
+    shortcuts: set[str] = field(default_factory=set)
+    tuning: dict[int, dict[str, Any]] = field(default_factory=dict)
+    probed: dict[int, Any] = field(default_factory=dict)
+
+    @classmethod
+    def empty(cls, splits: Splits, classify: bool) -> "HeldOut":
+        values = np.zeros(len(splits.tested), dtype=np.int32 if classify else float)
+        return cls(np.zeros(len(splits), dtype=bool), np.full(len(splits), np.nan), values)
+
+    @property
+    def complete(self) -> bool:
+        return bool(self.done.all())
+
+    @property
+    def n_finished(self) -> int:
+        return int(self.done.sum()) + len(self.failures)
+
+    @property
+    def size(self) -> int:
+        return sum(part.nbytes for part in (self.values, self.seconds, *self.scores.values()))
+
+    @property
+    def prediction(self) -> Prediction:
+        whole = {name: part for name, part in self.scores.items() if name not in self.lacking}
+        return Prediction(
+            self.values, whole.get("proba") if self.soft else None, whole.get("decision")
+        )
+
+    def record(self, outcome: Outcome, splits: Splits) -> None:
+        folds, found = outcome.folds, outcome.prediction
+        self.warnings.update(outcome.warnings)
+        if isinstance(folds, int):
+            entries: Any = splits.span(folds)
+            if outcome.failure:
+                self.failures[folds] = replace(outcome.failure, cause=None)
+            if outcome.tuning:
+                self.tuning[folds] = outcome.tuning
+            if outcome.probed is not None:
+                self.probed[folds] = outcome.probed
+        else:
+            entries = slice(None) if len(folds) == len(splits) else np.isin(splits.fold_of, folds)
+        if found is None:
+            return
+        self.values[entries] = found.values
+        for name, part in (("proba", found.proba), ("decision", found.decision)):
+            if part is None:
+                self.lacking.add(name)
+                continue
+            if name not in self.scores:
+                self.scores[name] = np.zeros((len(self.values), part.shape[1]))
+            self.scores[name][entries] = part
+        self.soft = self.soft or (found.proba is not None and not found.maybe_labels)
+        self.shortcuts |= {outcome.shortcut} - {""}
+        self.seconds[folds] = outcome.seconds
+        self.done[folds] = True  # Last, so that an interrupt never leaves half a fold.
+
+    def snapshot(self) -> "HeldOut":
+        """A view that later folds do not change. They write only to entries that it ignores."""
+        shared = ("values",)
+        return HeldOut(**{k: v if k in shared else copy.copy(v) for k, v in vars(self).items()})
+
+    def resumed(self) -> "HeldOut":
+        """A copy to carry on from, in which failed folds get another try."""
+        return self if self.complete else replace(copy.deepcopy(self), failures={})

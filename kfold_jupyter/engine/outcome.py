@@ -1,0 +1,78 @@
+"""What comes back from a fit."""
+
+import traceback
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import TracebackType
+from typing import Any
+
+import cloudpickle
+
+from ..common.errors import InputError
+from ..common.types import Array
+from ..problem.prediction import Prediction, PredictionError
+
+_PACKAGE = str(Path(__file__).parents[1])
+
+
+class RemoteTracebackError(Exception):
+    """Holds the traceback of an error that was raised in another process."""
+
+
+@dataclass
+class Failure:
+    error: str
+    traceback: str = ""
+    fatal: bool = False  # Bad input, which no other fold would survive either.
+    cause: BaseException | bytes | None = None
+
+    @classmethod
+    def of(cls, error: BaseException) -> "Failure":
+        error = error.with_traceback(without_own_frames(error.__traceback__))
+        text = "".join(traceback.format_exception(error))
+        cause = InputError(str(error)) if isinstance(error, PredictionError) else error
+        return cls(f"{type(error).__name__}: {error}", text, isinstance(error, InputError), cause)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Kept as bytes: an exception that cannot be rebuilt must not break the whole reply.
+        cause = self.cause
+        if isinstance(cause, BaseException):
+            try:
+                cause = cloudpickle.dumps(cause)
+            except Exception:
+                cause = None
+        return {**vars(self), "cause": cause}
+
+    def exception(self) -> BaseException:
+        if isinstance(self.cause, BaseException):
+            return self.cause
+        error: BaseException = RuntimeError(self.error)
+        with suppress(Exception):
+            error = cloudpickle.loads(self.cause)
+        if self.traceback and not isinstance(error, InputError):
+            error.__cause__ = RemoteTracebackError(f"\n{self.traceback}")
+        return error
+
+
+@dataclass
+class Outcome:
+    """One route's result for one fold, or for many folds in their order."""
+
+    route: int
+    folds: int | Array
+    prediction: Prediction | None = None
+    seconds: float = 0.0
+    failure: Failure | None = None
+    shortcut: str = ""
+    warnings: list[str] = field(default_factory=list)
+    printed: str = ""
+    tuning: dict[str, Any] | None = None
+    probed: Any = None
+
+
+def without_own_frames(frames: TracebackType | None) -> TracebackType | None:
+    """Skip to the first frame outside this package, which is where users should look."""
+    while frames and frames.tb_frame.f_code.co_filename.startswith(_PACKAGE):
+        frames = frames.tb_next
+    return frames

@@ -1,0 +1,1 @@
+"""Exact ways to get several fits for the price of one."""

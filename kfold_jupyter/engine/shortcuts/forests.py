@@ -1,0 +1,32 @@
+"""Forests that differ only in size: with one seed, the smaller are the start of the largest."""
+
+import copy
+from collections.abc import Hashable
+
+from sklearn.base import clone
+
+from ...common.types import Estimator
+from ...problem.options import is_whole
+from ...problem.prediction import Prediction, predict
+from .sides import Sides, is_exactly, key_apart_from
+
+_FORESTS = [f"{a}{b}" for a in ("RandomForest", "ExtraTrees") for b in ("Classifier", "Regressor")]
+
+
+def key(model: Estimator) -> Hashable:
+    suits = is_exactly(model, *_FORESTS) and is_whole(model.random_state) and not model.oob_score
+    return key_apart_from(model, "n_estimators") if suits else None
+
+
+def solve(models: list[Estimator], sides: Sides) -> list[Prediction | None]:
+    if len(models) == 1:
+        return [None]
+    largest = clone(max(models, key=lambda model: model.n_estimators))
+    largest.fit(sides.train, sides.y, sample_weight=sides.weights)
+    predictions: list[Prediction | None] = []
+    for model in models:
+        smaller = copy.copy(largest)
+        smaller.n_estimators = model.n_estimators
+        smaller.estimators_ = largest.estimators_[: model.n_estimators]
+        predictions.append(predict(smaller, sides.test, sides.classes))
+    return predictions

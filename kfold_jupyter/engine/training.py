@@ -1,0 +1,66 @@
+"""Fit one predictor, with the weights and the inner folds that it should have."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import is_classifier
+
+from ..common.types import Array, Estimator, Rows
+from ..problem.coded_labels import CodedLabels
+from ..problem.estimators import is_search, last_step, weight_parameter
+from ..problem.folds import Structure, make_folds
+from ..problem.naming import value_text
+from ..problem.options import Options, is_whole
+from ..problem.splits import SplitList
+
+_USUAL_INNER_K = 5
+
+
+def train(
+    model: Estimator,
+    X: Rows,
+    y: Any,
+    weights: Array | None,
+    structure: Structure,
+    rows: Array,
+    seed: int,
+    gap: int,
+) -> None:
+    """Fit in place. X, y and `weights` hold the given `rows` of `structure`."""
+    inner = model.estimator if isinstance(model, CodedLabels) else model
+    tuner = last_step(inner)
+    if tunes_by_folds(tuner) and (structure.groups is not None or structure.times is not None):
+        tuner.cv = inner_folds(tuner, structure.take(rows), seed, gap)
+    keyword = None if weights is None else weight_parameter(inner)
+    model.fit(X, y, **({keyword: weights} if keyword else {}))
+
+
+def tunes_by_folds(model: Estimator) -> bool:
+    return hasattr(model, "cv") and (is_search(model) or type(model).__name__.endswith("CV"))
+
+
+def inner_folds(tuner: Estimator, structure: Structure, seed: int, gap: int) -> Any:
+    """Folds for a search that respect groups and time, unless it has a splitter of its own."""
+    cv = tuner.cv
+    if cv is None or is_whole(cv):
+        if structure.times is not None and type(tuner).__name__ == "CalibratedClassifierCV":
+            tuner.ensemble = True  # The other mode needs folds that test every row.
+        k = min(cv or _USUAL_INNER_K, structure.most_folds()[0])
+        stratify = bool(is_classifier(tuner))
+        settings = Options(k=max(k, 2), seed=seed, stratify=stratify, time=structure.times, gap=gap)
+        return list(SplitList(make_folds(structure, settings), np.arange(structure.n_rows)))
+    if structure.groups is not None and "Group" in type(cv).__name__:
+        return list(cv.split(structure.groups, structure.classes, structure.groups))
+    return cv
+
+
+def tuning_of(model: Estimator) -> dict[str, Any] | None:
+    """What a fitted search chose, and the score that it claimed."""
+    search = last_step(model.estimator_ if isinstance(model, CodedLabels) else model)
+    if not hasattr(search, "best_params_"):
+        return None
+    chosen = {
+        name: value if value is None or np.isscalar(value) else value_text(value)
+        for name, value in search.best_params_.items()
+    }
+    return {"chosen": chosen, "score": float(getattr(search, "best_score_", np.nan))}

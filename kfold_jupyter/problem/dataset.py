@@ -1,0 +1,194 @@
+"""The rows and columns that an evaluation works on."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ..common.errors import InputError
+from ..common.types import Array, Rows
+from ..common.words import listing, show
+from .columns import Column, is_numeric, is_row_id, named_like_id, read_column
+from .options import Options
+from .sides import DUPLICATES, duplicate_groups, read_groups, read_times, read_weights
+from .stray_rows import refuse_stray_rows
+from .table import Table, is_name
+from .target import Target, read_target
+from .tidy import select
+
+ROW_ID = "row ID"
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """The rows that have a target. `positions` says where they stand in `given`."""
+
+    given: Table
+    table: Table
+    positions: Array
+    target: Target
+    left_out: dict[Any, str]
+    groups: Array | None = None
+    times: Array | None = None
+    weights: Array | None = None
+    sides: dict[str, Column | None] = field(default_factory=dict)
+    _read: dict[Any, Column] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    @cached_property
+    def features(self) -> list[Any]:
+        return [name for name in self.table.names if name not in self.left_out]
+
+    @property
+    def row_ids(self) -> list[Any]:
+        return [name for name, reason in self.left_out.items() if reason == ROW_ID]
+
+    @cached_property
+    def n_groups(self) -> int:
+        return 0 if self.groups is None else int(self.groups.max()) + 1
+
+    @property
+    def is_sparse(self) -> bool:
+        return bool(sparse.issparse(self.table.rows))
+
+    def column(self, name: Any) -> Column:
+        if name not in self._read:
+            column = read_column(name, self.table.column(name))
+            # Plain numbers are free to read again, and keeping them could double the memory.
+            if is_numeric(self.table.column(name).dtype):
+                return column
+            self._read[name] = column
+        return self._read[name]
+
+    @property
+    def columns(self) -> list[Column]:
+        return [self.column(name) for name in self.features] if self.table.tabular else []
+
+    @cached_property
+    def dtypes(self) -> dict[Any, Any]:
+        rows = self.table.rows
+        if self.table.named:
+            return dict(zip(self.table.names, rows.dtypes, strict=True))
+        return dict.fromkeys(self.table.names, rows.dtype)
+
+    @cached_property
+    def numeric(self) -> bool:
+        return all(is_numeric(self.dtypes[name]) for name in self.features)
+
+    @cached_property
+    def finite(self) -> bool:
+        """Whether every feature is a number, with no gap or infinity."""
+        if not self.numeric:
+            return False
+        rows = self.rows(self.features, "array")
+        return bool(np.isfinite(rows.data if self.is_sparse else rows).all())
+
+    def rows(self, columns: list[Any], form: str) -> Rows:
+        """Some columns in a form of `tidy.select`. Arrays and sparse matrices stay as they are."""
+        rows = self.table.rows
+        if self.table.named or form == "text":
+            return select(rows, columns, form)
+        return rows if len(columns) == rows.shape[1] else rows[:, columns]
+
+
+def read_dataset(given: Table, y: Any, task: str | None, options: Options) -> Dataset:
+    if y is None:
+        raise InputError("y is None. Pass the name of the target column, or its values.")
+    if isinstance(y, list) and 1 < len(y) != len(given) and all(map(given.matches, y)):
+        raise InputError(
+            f"y={show(y)} names several columns, and several outputs at once are not supported. "
+            "Evaluate one target at a time."
+        )
+    labels, holder = given.vector(y, "y")
+    if given.named:
+        refuse_stray_rows(given.rows)
+    target, present = read_target(labels, task, options.positive)
+    positions = np.flatnonzero(present)
+    table = given if present.all() else given.take(positions)
+    left_out = dict.fromkeys(_dropped(given, options.drop), "dropped")
+    if holder is None and given.named and not is_name(y, given):
+        holder = _copy_of(labels, given)
+    if holder is not None:
+        left_out[holder] = "target" if is_name(y, given) else "same as the target"
+
+    steering: dict[str, pd.Series] = {}
+    time_column = None
+    by_duplicates = _asks_for_duplicates(options.groups, given)
+    for role in ("groups", "time", "weights"):
+        if (wanted := getattr(options, role)) is None or (role == "groups" and by_duplicates):
+            continue
+        values, name = given.vector(wanted, role)
+        if name is not None and name == holder:
+            raise InputError(f"{role}={show(name)} is the target itself. Choose another column.")
+        steering[role] = values.take(positions)
+        if role == "time":
+            time_column = name
+        elif name is not None:
+            left_out[name] = role
+
+    data = Dataset(given, table, positions, target, left_out)
+    if table.named and not table.single:
+        for name, dtype in data.dtypes.items():
+            suspect = named_like_id(name) or not is_numeric(dtype)
+            if suspect and name not in left_out and name != time_column:
+                if is_row_id(name, table.column(name)):
+                    left_out[name] = ROW_ID
+    if len(left_out) - len(data.row_ids) == len(table.names):
+        raise no_features(data)
+    data = _with_steering(data, steering)
+    return replace(data, groups=same_rows(data)) if by_duplicates else data
+
+
+def same_rows(data: Dataset) -> Array:
+    """A code for each row, shared by rows with the same features."""
+    if not data.columns:
+        raise InputError(
+            f"groups={DUPLICATES!r} needs a frame or a dense 2-D array. Pass the groups as values."
+        )
+    return duplicate_groups([np.asarray(column.values) for column in data.columns])
+
+
+def no_features(data: Dataset) -> InputError:
+    gone = listing(f"{show(name)} ({reason})" for name, reason in data.left_out.items())
+    return InputError(f"No feature is left without {gone}. Add a column to predict from.")
+
+
+def _with_steering(data: Dataset, steering: dict[str, pd.Series]) -> Dataset:
+    groups = times = weights = None
+    sides: dict[str, Column | None] = {}
+    if "groups" in steering:
+        groups = read_groups(steering["groups"])
+    if "time" in steering:
+        times, sides["time"] = read_times(steering["time"])
+    if "weights" in steering:
+        weights, sides["weights"] = read_weights(steering["weights"])
+    return replace(data, groups=groups, times=times, weights=weights, sides=sides)
+
+
+def _asks_for_duplicates(groups: Any, table: Table) -> bool:
+    return isinstance(groups, str) and groups == DUPLICATES and not table.matches(groups)
+
+
+def _dropped(table: Table, drop: Any) -> list[Any]:
+    if drop is None:
+        return []
+    return [table.find(name, "drop") for name in ([drop] if is_name(drop, table) else drop)]
+
+
+def _copy_of(labels: pd.Series, table: Table) -> Any:
+    """The column that an unnamed y was taken from, as in `df["price"].to_numpy()`."""
+    if isinstance(labels.name, str) or len(table.names) == 1:
+        return None
+    head = labels.iloc[:8].astype(str).tolist()
+    top = table.rows.iloc[:8]
+    for name, values in zip(table.names, top.to_numpy(dtype=object).T, strict=True):
+        if all(str(a) == str(b) or pd.isna(a) is True for a, b in zip(values, head, strict=True)):
+            column = table.column(name).reset_index(drop=True).astype(object)
+            if column.equals(labels.reset_index(drop=True).astype(object)):
+                return name
+    return None

@@ -1,0 +1,80 @@
+"""Everything that an evaluation needs, checked before any fit."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..common.errors import InputError
+from ..common.machine import require_memory
+from .candidates import Candidate, match_models
+from .custom_folds import read_folds
+from .dataset import Dataset, read_dataset
+from .folds import Structure, make_folds
+from .models import agreed_task, read_models
+from .options import Options
+from .splits import Splits
+from .table import Table
+
+_DATA_OPTIONS = ("groups", "time", "weights", "drop", "positive")
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    data: Dataset
+    splits: Splits
+    candidates: list[Candidate]
+    options: Options
+
+    def candidate(self, name: str) -> Candidate:
+        return next(each for each in self.candidates if each.name == name)
+
+    def refolded(self, **changes: Any) -> "Problem":
+        options = replace(self.options, **changes)
+        return replace(self, options=options, splits=make_folds(Structure.of(self.data), options))
+
+
+def pose(
+    models: Any,
+    X: Any,
+    y: Any,
+    options: Options,
+    task_hint: str | None = None,
+    earlier: Problem | None = None,
+) -> Problem:
+    """Check the input. `earlier`, a problem on the same X and y, saves reading them again."""
+    table = Table.snapshot(X)
+    entrants = read_models(models, is_sparse=not table.tabular)
+    task = agreed_task(entrants, options.task)
+    if earlier and _reads_alike(earlier, options, task):
+        data = earlier.data
+    else:
+        data = _read_with_hint(table, y, task, task_hint, options)
+    if options.cv is None:
+        splits = make_folds(Structure.of(data), options)
+    else:
+        splits = read_folds(options.cv, data, options.seed)
+    require_memory(
+        len(splits.tested) * len(entrants) * (1 + 2 * data.target.n_classes) * 8,
+        f"Keeping {len(splits.tested):,} held-out predictions for each model",
+        "Use fewer models, repeats, classes or rows.",
+    )
+    return Problem(data, splits, match_models(entrants, data, options), options)
+
+
+def _read_with_hint(
+    table: Table, y: Any, task: str | None, hint: str | None, options: Options
+) -> Dataset:
+    """Let the metric settle what the estimators leave open, such as ratings from 1 to 5."""
+    data = read_dataset(table, y, task, options)
+    if task or hint in (None, data.target.task):
+        return data
+    try:
+        hinted = read_dataset(table, y, hint, options)
+    except InputError:
+        return data
+    # Numbers that mostly stand alone are quantities, and the metric is then the mistake.
+    return data if hinted.target.n_classes > min(100, len(data) / 5) else hinted
+
+
+def _reads_alike(earlier: Problem, options: Options, task: str | None) -> bool:
+    same = all(getattr(earlier.options, n) is getattr(options, n) for n in _DATA_OPTIONS)
+    return same and task in (None, earlier.data.target.task)

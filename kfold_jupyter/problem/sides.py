@@ -1,0 +1,89 @@
+"""The columns that steer an evaluation: groups, times and weights."""
+
+import numpy as np
+import pandas as pd
+
+from ..common.errors import InputError
+from ..common.types import Array
+from ..common.words import count, show
+from .columns import Column, Kind, is_numeric, read_column, sorted_levels
+
+DUPLICATES = "duplicates"
+
+
+def read_groups(column: pd.Series) -> Array:
+    """Each row's group, numbered in sorted order."""
+    if is_numeric(column.dtype):
+        codes = pd.factorize(column, sort=True)[0]
+        gaps = codes < 0
+    else:
+        codes, levels = sorted_levels(column)
+        gaps = (levels == "")[codes]
+    _refuse_gaps(gaps, column, "groups")
+    return np.asarray(codes)
+
+
+def read_times(column: pd.Series) -> tuple[Array, Column | None]:
+    """Each row's rank among the distinct times, and how text was read, if it was."""
+    ordered = isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered
+    if ordered or is_numeric(column.dtype):
+        _refuse_gaps(column.isna().to_numpy(), column, "time")
+        return np.asarray(pd.factorize(column, sort=True)[0]), None
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.astype(object)
+    read = read_column(column.name, column)
+    if read.notation.doubt:
+        raise InputError(f"{_title(column, 'time')} {read.notation.remark}. {read.notation.remedy}")
+    if read.kind not in (Kind.NUMBER, Kind.DATE):
+        raise InputError(
+            f"{_title(column, 'time')} holds text such as {show(read.levels[-1])}, which has no "
+            "order in time. Convert it with pd.to_datetime, or to an ordered category."
+        )
+    _refuse_gaps(read.gaps, column, "time")
+    return np.asarray(pd.factorize(read.values, sort=True)[0]), read
+
+
+def read_weights(column: pd.Series) -> tuple[Array, Column]:
+    read = read_column(column.name, column)
+    title = _title(column, "weights")
+    if read.notation.doubt:
+        raise InputError(f"{title} {read.notation.remark}. {read.notation.remedy}")
+    if read.kind is not Kind.NUMBER:
+        raise InputError(f"{title} holds {show(column.iloc[0])}. Weights must be numbers.")
+    _refuse_gaps(read.gaps, column, "weights")
+    weights = read.values
+    if (bad := np.isinf(weights) | (weights < 0)).any() or not weights.any():
+        raise InputError(
+            f"{title} holds {weights[bad.argmax()]:g}. Weights must be finite, none negative "
+            "and some above zero."
+        )
+    return weights, read
+
+
+def duplicate_groups(columns: list[Array]) -> Array:
+    """A code for each row, shared by the rows that agree in every column."""
+    n_rows = len(columns[0])
+    rows, codes = np.arange(n_rows), np.zeros(n_rows, dtype=np.int64)
+    for column in columns:
+        # Rows already told apart drop out, so one continuous column ends the search.
+        values, distinct = pd.factorize(column[rows], use_na_sentinel=False)
+        codes = pd.factorize(codes * len(distinct) + values)[0] if codes.any() else values
+        shared = np.bincount(codes)[codes] > 1
+        rows, codes = rows[shared], codes[shared]
+        if not len(rows):
+            return np.arange(n_rows)
+    groups = np.arange(n_rows)
+    groups[rows] = n_rows + codes
+    return np.asarray(pd.factorize(groups)[0])
+
+
+def _title(column: pd.Series, role: str) -> str:
+    return role if column.name is None else f"The {role} column {show(column.name)}"
+
+
+def _refuse_gaps(gaps: Array, column: pd.Series, role: str) -> None:
+    if gaps.any():
+        raise InputError(
+            f"{_title(column, role)} is missing or unreadable in {count(int(gaps.sum()), 'row')}, "
+            f"first at index {show(column.index[gaps.argmax()])}. Fill or remove those rows."
+        )

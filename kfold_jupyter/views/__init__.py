@@ -1,0 +1,1 @@
+"""From tables to text, HTML, LaTeX, code and plots."""
