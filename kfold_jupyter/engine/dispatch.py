@@ -16,7 +16,6 @@ from .outcome import Outcome
 from .surroundings import keeping_random_state, limiting_threads
 from .workers import POOL
 
-
 HEARTBEAT_SECONDS = 0.1
 _COLD_START_SECONDS = 3.0
 _HANDOVER_SECONDS = 0.015

@@ -79,6 +79,11 @@ class HeldOut:
         self.seconds[folds] = outcome.seconds
         self.done[folds] = True  # Last, so that an interrupt never leaves half a fold.
 
+    def part(self, folds: slice, entries: Array) -> "HeldOut":
+        scores = {name: part[entries] for name, part in self.scores.items()}
+        done, values = self.done[folds], self.values[entries]
+        return HeldOut(done, self.seconds[folds], values, scores, self.lacking, self.soft)
+
     def snapshot(self) -> "HeldOut":
         """A view that later folds do not change. They write only to entries that it ignores."""
         shared = ("values",)

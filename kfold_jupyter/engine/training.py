@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import is_classifier
 
 from ..common.types import Array, Estimator, Rows
@@ -11,7 +12,9 @@ from ..problem.estimators import is_search, last_step, weight_parameter
 from ..problem.folds import Structure, make_folds
 from ..problem.naming import value_text
 from ..problem.options import Options, is_whole
+from ..problem.problem import Problem
 from ..problem.splits import SplitList
+from .surroundings import keeping_random_state
 
 _USUAL_INNER_K = 5
 
@@ -35,6 +38,27 @@ def train(
     model.fit(X, y, **({keyword: weights} if keyword else {}))
 
 
+def refit(problem: Problem, name: str) -> Estimator:
+    data, options, candidate = problem.data, problem.options, problem.candidate(name)
+    model, X = candidate.standalone(data), data.table.rows.copy()
+    y: Any = data.target.labels(data.target.values).copy()
+    if data.table.named:
+        y = pd.Series(y, index=X.index, name=data.target.name, dtype=y.dtype)
+    weights = data.weights if candidate.takes_weights else None
+    with keeping_random_state():
+        train(
+            model,
+            X,
+            y,
+            weights,
+            Structure.of(data),
+            np.arange(len(data)),
+            options.seed,
+            options.gap,
+        )
+    return model
+
+
 def tunes_by_folds(model: Estimator) -> bool:
     return hasattr(model, "cv") and (is_search(model) or type(model).__name__.endswith("CV"))
 
@@ -45,13 +69,17 @@ def inner_folds(tuner: Estimator, structure: Structure, seed: int, gap: int) -> 
     if cv is None or is_whole(cv):
         if structure.times is not None and type(tuner).__name__ == "CalibratedClassifierCV":
             tuner.ensemble = True  # The other mode needs folds that test every row.
-        k = min(cv or _USUAL_INNER_K, structure.most_folds()[0])
+        k = inner_k(tuner, structure)
         stratify = bool(is_classifier(tuner))
-        settings = Options(k=max(k, 2), seed=seed, stratify=stratify, time=structure.times, gap=gap)
+        settings = Options(k=k, seed=seed, stratify=stratify, time=structure.times, gap=gap)
         return list(SplitList(make_folds(structure, settings), np.arange(structure.n_rows)))
     if structure.groups is not None and "Group" in type(cv).__name__:
         return list(cv.split(structure.groups, structure.classes, structure.groups))
     return cv
+
+
+def inner_k(tuner: Estimator, structure: Structure) -> int:
+    return int(max(2, min(tuner.cv or _USUAL_INNER_K, structure.most_folds()[0])))
 
 
 def tuning_of(model: Estimator) -> dict[str, Any] | None:

@@ -48,6 +48,10 @@ class Column:
         return np.asarray(pd.isna(self.values))
 
     @property
+    def sortable(self) -> Array:
+        return np.asarray(self.values.asi8 if self.kind is Kind.DATE else self.values)
+
+    @property
     def constant(self) -> bool:
         gaps = self.gaps
         return bool(gaps.all() or (not gaps.any() and (self.values == self.values[0]).all()))

@@ -35,6 +35,7 @@ class Dataset:
     times: Array | None = None
     weights: Array | None = None
     sides: dict[str, Column | None] = field(default_factory=dict)
+    groups_by_duplicates: bool = False
     _read: dict[Any, Column] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -57,17 +58,31 @@ class Dataset:
         return bool(sparse.issparse(self.table.rows))
 
     def column(self, name: Any) -> Column:
+        # Plain numbers are cheap to read again, and keeping them could double the memory.
+        if is_numeric(self.dtypes[name]):
+            return read_column(name, self.table.column(name))
         if name not in self._read:
-            column = read_column(name, self.table.column(name))
-            # Plain numbers are free to read again, and keeping them could double the memory.
-            if is_numeric(self.table.column(name).dtype):
-                return column
-            self._read[name] = column
+            self._read[name] = read_column(name, self.table.column(name))
         return self._read[name]
 
     @property
     def columns(self) -> list[Column]:
         return [self.column(name) for name in self.features] if self.table.tabular else []
+
+    @property
+    def text_columns(self) -> list[Column]:
+        named = self.features if self.table.tabular else []
+        return [self.column(name) for name in named if not is_numeric(self.dtypes[name])]
+
+    def sampled_columns(self, rows: Array) -> list[Column]:
+        """The features on some rows, without converting whole columns of numbers."""
+        sample = self.table.take(rows)
+        return [
+            read_column(name, sample.column(name))
+            if is_numeric(self.dtypes[name])
+            else replace(self.column(name), values=self.column(name).values[rows])
+            for name in self.features
+        ]
 
     @cached_property
     def dtypes(self) -> dict[Any, Any]:
@@ -135,22 +150,24 @@ def read_dataset(given: Table, y: Any, task: str | None, options: Options) -> Da
     if table.named and not table.single:
         for name, dtype in data.dtypes.items():
             suspect = named_like_id(name) or not is_numeric(dtype)
-            if suspect and name not in left_out and name != time_column:
-                if is_row_id(name, table.column(name)):
-                    left_out[name] = ROW_ID
+            free = name not in left_out and name != time_column
+            if suspect and free and is_row_id(name, table.column(name)):
+                left_out[name] = ROW_ID
     if len(left_out) - len(data.row_ids) == len(table.names):
         raise no_features(data)
     data = _with_steering(data, steering)
-    return replace(data, groups=same_rows(data)) if by_duplicates else data
+    return (
+        replace(data, groups=same_rows(data), groups_by_duplicates=True) if by_duplicates else data
+    )
 
 
 def same_rows(data: Dataset) -> Array:
     """A code for each row, shared by rows with the same features."""
-    if not data.columns:
+    if not (data.table.tabular and data.features):
         raise InputError(
             f"groups={DUPLICATES!r} needs a frame or a dense 2-D array. Pass the groups as values."
         )
-    return duplicate_groups([np.asarray(column.values) for column in data.columns])
+    return duplicate_groups(data.column(name).sortable for name in data.features)
 
 
 def no_features(data: Dataset) -> InputError:
@@ -162,7 +179,7 @@ def _with_steering(data: Dataset, steering: dict[str, pd.Series]) -> Dataset:
     groups = times = weights = None
     sides: dict[str, Column | None] = {}
     if "groups" in steering:
-        groups = read_groups(steering["groups"])
+        groups, sides["groups"] = read_groups(steering["groups"])
     if "time" in steering:
         times, sides["time"] = read_times(steering["time"])
     if "weights" in steering:

@@ -23,6 +23,7 @@ class Entrant:
     name: str
     model: Any
     settings: dict[str, Any] = field(default_factory=dict)  # Its place in a grid.
+    colour: int | None = None  # Set by a panel, so that ticking a model recolours no other.
 
     @property
     def task(self) -> str | None:

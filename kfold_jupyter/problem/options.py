@@ -116,5 +116,10 @@ def is_whole(value: Any, least: float = -np.inf) -> bool:
     return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least
 
 
+def require_count(name: str, value: Any, least: int) -> None:
+    if not is_whole(value, least):
+        raise InputError(f"{name}={show(value)} is not valid. Use a whole number from {least} up.")
+
+
 def _among(value: Any, *choices: Any) -> bool:
     return isinstance(value, str | bool | None) and value in choices

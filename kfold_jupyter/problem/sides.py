@@ -1,5 +1,8 @@
 """The columns that steer an evaluation: groups, times and weights."""
 
+from collections.abc import Iterable
+from itertools import chain
+
 import numpy as np
 import pandas as pd
 
@@ -11,16 +14,14 @@ from .columns import Column, Kind, is_numeric, read_column, sorted_levels
 DUPLICATES = "duplicates"
 
 
-def read_groups(column: pd.Series) -> Array:
-    """Each row's group, numbered in sorted order."""
+def read_groups(column: pd.Series) -> tuple[Array, Column | None]:
+    """Each row's group, numbered in sorted order, and how text was read, if it was."""
     if is_numeric(column.dtype):
-        codes = pd.factorize(column, sort=True)[0]
-        gaps = codes < 0
-    else:
-        codes, levels = sorted_levels(column)
-        gaps = (levels == "")[codes]
-    _refuse_gaps(gaps, column, "groups")
-    return np.asarray(codes)
+        _refuse_gaps(column.isna().to_numpy(), column, "groups")
+        return np.asarray(pd.factorize(column, sort=True)[0]), None
+    read = Column(column.name, Kind.CATEGORY, *sorted_levels(column))
+    _refuse_gaps(read.gaps, column, "groups")
+    return read.values, read
 
 
 def read_times(column: pd.Series) -> tuple[Array, Column | None]:
@@ -60,11 +61,12 @@ def read_weights(column: pd.Series) -> tuple[Array, Column]:
     return weights, read
 
 
-def duplicate_groups(columns: list[Array]) -> Array:
+def duplicate_groups(columns: Iterable[Array]) -> Array:
     """A code for each row, shared by the rows that agree in every column."""
-    n_rows = len(columns[0])
+    columns = iter(columns)
+    n_rows = len(first := next(columns))
     rows, codes = np.arange(n_rows), np.zeros(n_rows, dtype=np.int64)
-    for column in columns:
+    for column in chain([first], columns):
         # Rows already told apart drop out, so one continuous column ends the search.
         values, distinct = pd.factorize(column[rows], use_na_sentinel=False)
         codes = pd.factorize(codes * len(distinct) + values)[0] if codes.any() else values

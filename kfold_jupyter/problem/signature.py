@@ -47,9 +47,9 @@ def _describe(thing: Any, foreign: list[Any]) -> Hashable:
         return (kind.__name__, *(_describe(part, foreign) for part in parts))
     if isinstance(thing, np.ndarray | pd.Index) and (found := digest(thing)):
         return found
-    if _is_library_name(thing):
+    if is_library_name(thing):
         return f"{getattr(thing, '__module__', 'numpy')}.{thing.__name__}"
-    if has_parameters(thing) and _clones_plainly(thing):
+    if has_parameters(thing) and clones_plainly(thing):
         output = getattr(thing, "_sklearn_output_config", None)
         return _describe((kind, parameters(thing), output), foreign)
     if home(thing) == "sklearn" and (hasattr(kind, "split") or "selector" in kind.__name__):
@@ -58,7 +58,7 @@ def _describe(thing: Any, foreign: list[Any]) -> Hashable:
     return id(thing)
 
 
-def _clones_plainly(estimator: Any) -> bool:
+def clones_plainly(estimator: Any) -> bool:
     cloner = getattr(type(estimator), "__sklearn_clone__", None)
     plain = cloner is None or cloner.__qualname__.startswith(
         ("BaseEstimator.", "_BaseComposition.")
@@ -66,7 +66,7 @@ def _clones_plainly(estimator: Any) -> bool:
     return plain and not any(name in vars(estimator) for name in _HIDDEN_STATE)
 
 
-def _is_library_name(thing: Any) -> bool:
+def is_library_name(thing: Any) -> bool:
     if isinstance(thing, np.ufunc):
         return getattr(np, thing.__name__, None) is thing
     if not (inspect.isclass(thing) or inspect.isfunction(thing)) or home(thing) not in _TRUSTED:

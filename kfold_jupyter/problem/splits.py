@@ -1,7 +1,7 @@
 """Folds, stored in memory that grows with the held-out rows only."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, overload
 
@@ -69,6 +69,20 @@ class Splits:
     def complementary(self) -> bool:
         """Whether each repeat tests every row once and trains on all the others."""
         return self.partition and not self.trains and self.cutoffs is None
+
+    def first_repeat(self) -> "Splits":
+        k = self.k
+        return replace(
+            self,
+            tested=self.tested[: self.bounds[k]],
+            bounds=self.bounds[: k + 1],
+            repeats=1,
+            trains={fold: rows for fold, rows in self.trains.items() if fold < k},
+        )
+
+    def fold_name(self, fold: int) -> str:
+        repeat, place = divmod(fold, self.k)
+        return f"{repeat + 1}.{place + 1}" if self.repeats > 1 else str(place + 1)
 
     def span(self, fold: int) -> slice:
         return slice(self.bounds[fold], self.bounds[fold + 1])

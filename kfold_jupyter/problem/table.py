@@ -1,7 +1,7 @@
 """A private copy of the user's table, and look-ups in it."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from typing import Any
@@ -23,12 +23,13 @@ class Table:
 
     rows: Rows
     single: bool = False
+    was_frame: bool = False
 
     @classmethod
     def snapshot(cls, X: Any) -> "Table":
         if isinstance(X, Table):
             return X
-        table = cls(*_copy(X))
+        table = cls(*_copy(X), was_frame=isinstance(X, pd.DataFrame))
         if 0 in table.rows.shape:
             raise InputError(
                 f"X is empty: its shape is {table.rows.shape}. Check the step that loaded or "
@@ -67,7 +68,7 @@ class Table:
         return self.rows.iloc[:, self.rows.columns.get_loc(name)]
 
     def take(self, positions: Array) -> "Table":
-        return Table(take_rows(self.rows, positions), self.single)
+        return replace(self, rows=take_rows(self.rows, positions))
 
     def matches(self, name: Any) -> list[Any]:
         """The columns that `name` means. Stray spaces in a header do not count."""

@@ -1,0 +1,1 @@
+"""Small, independent checks on the data, the split and the fits."""

@@ -1,0 +1,126 @@
+"""The one evaluator behind the function, the magic and the panel."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ..analysis.metrics.adapters import probe_for
+from ..analysis.metrics.base import Metric
+from ..analysis.metrics.choice import check_metrics, read_metrics, task_hint
+from ..analysis.scoreboard import Scoreboard
+from ..analysis.studies.study import Drive
+from ..engine.cache import Store
+from ..engine.run import Run
+from ..problem.options import DEFAULTS, Options
+from ..problem.problem import Problem, pose
+from ..views.code import Names
+from .progress import drive
+from .result import Result
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """A checked problem with its run, from which a `Result` can be taken at any time."""
+
+    run: Run
+    metrics: list[Metric]
+    names: Names
+
+    @classmethod
+    def of(
+        cls,
+        models: Any,
+        X: Any,
+        y: Any,
+        options: Options,
+        names: Names = Names(),  # noqa: B008
+        earlier: Problem | None = None,
+        store: Store | None = None,
+    ) -> "Evaluation":
+        metrics = read_metrics(options.metric)
+        problem = pose(models, X, y, options, task_hint(metrics), earlier)
+        check_metrics(metrics, problem.data)
+        return cls(Run(problem, probe_for(metrics, problem.data.weights), store), metrics, names)
+
+    def result(self) -> Result:
+        return Result(Scoreboard(self.run.problem, self.run.held_out(), self.metrics), self.names)
+
+    def finish(self, drive: Drive) -> Result:
+        try:
+            drive(self.run)
+        except KeyboardInterrupt as interrupt:
+            interrupt.result = self.result()  # type: ignore[attr-defined]
+            raise
+        return self.result()
+
+
+def evaluate(
+    models: Any,
+    X: Any,
+    y: Any,
+    *,
+    k: int | str | None = None,
+    metric: Any = None,
+    repeats: int = 1,
+    seed: int = 0,
+    shuffle: bool = True,
+    stratify: bool = True,
+    groups: Any = None,
+    time: Any = None,
+    weights: Any = None,
+    gap: int = 0,
+    cv: Any = None,
+    drop: Any = (),
+    task: str | None = None,
+    positive: Any = None,
+    prepare: bool | str = "auto",
+    n_jobs: int | str | None = "auto",
+    executor: Any = None,
+    cache: bool = True,
+) -> Result:
+    """Cross-validate one or more models on the same folds.
+
+    Parameters
+    ----------
+    models
+        An estimator, a catalog name such as ``"forest"``, a function
+        ``f(X_train, y_train, X_test)`` that returns predictions, or a list or dict of these.
+        ``None`` tries a few quick catalog models.
+    X
+        A pandas or polars frame, an array, a sparse matrix, or a Series or list of texts.
+    y
+        The name of a column of ``X``, or one value per row.
+    k
+        The number of folds, or ``"loo"``. The default is 10, or fewer if the data demand it.
+    metric
+        A name, a scikit-learn scorer, a function ``f(y_true, y_pred)`` for which higher is
+        better, or a list of these. The first ranks the models.
+    repeats, seed, shuffle, stratify
+        How the folds are drawn. ``seed`` also seeds every model that has no ``random_state``.
+    groups, time, weights
+        Each a column name or one value per row. Rows of a group stay in one fold. With ``time``,
+        each fold trains on the past only, leaving out the last ``gap`` distinct times.
+    cv
+        A scikit-learn splitter or a list of (train, test) positions, in place of ``k``.
+    drop
+        Columns to leave out.
+    task, positive
+        ``"classification"`` or ``"regression"``, and the positive class, if not as inferred.
+    prepare
+        ``"auto"`` imputes and encodes where a model needs it, ``True`` also scales, and
+        ``False`` passes the data as they are.
+    n_jobs, executor
+        Where the fits run. ``"auto"`` moves slow work to worker processes, 1 keeps it here, and
+        ``executor`` takes a Dask client or a ``concurrent.futures.Executor``.
+    cache
+        Whether to reuse earlier fits that are provably the same.
+
+    Raises
+    ------
+    InputError
+        For a bad argument, before any fit.
+    KeyboardInterrupt
+        On an interrupt. Its ``result`` attribute holds the folds that finished.
+    """
+    given = locals()
+    options = Options(**{name: given[name] for name in DEFAULTS})
+    return Evaluation.of(models, X, y, options).finish(drive)

@@ -1,0 +1,216 @@
+"""The outcome of an evaluation."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import astuple, fields
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import pandas as pd
+
+from ..analysis import tables
+from ..analysis.comparison import Contrast, corrected_score
+from ..analysis.metrics.adapters import probe_for
+from ..analysis.metrics.choice import check_metrics, read_metrics
+from ..analysis.scoreboard import Scoreboard
+from ..analysis.studies import (
+    choose_k,
+    importance,
+    learning_curve,
+    permutation_test,
+    versus_holdout,
+)
+from ..analysis.studies.study import Bench, Conclusion, Drive
+from ..common.errors import InputError
+from ..common.types import Array, Estimator
+from ..engine.run import Run
+from ..engine.training import refit
+from ..problem.naming import BASELINE
+from ..problem.splits import SplitList
+from ..views import sentences
+from ..views.code import Names, sklearn_code
+from ..views.colours import model_colours
+from ..views.latex import report_latex
+from ..views.report import Report
+from ..views.text import report_text
+from .progress import drive
+from .study import Study
+
+# The plots are imported on use, so that scripts and workers never load matplotlib.
+if TYPE_CHECKING:
+    from ..views.plots.kinds import Axes  # type: ignore[attr-defined]
+
+
+class Result:
+    """Held-out predictions for every model, and all that follows from them.
+
+    It is immutable and keeps its own copy of the inputs. Each table is a new frame. A pickled
+    result is for the same version of kfold_jupyter only.
+    """
+
+    _board: Scoreboard
+    _report: Report
+    _names: Names
+
+    def __init__(self, board: Scoreboard, names: Names) -> None:
+        vars(self).update(_board=board, _report=Report(board), _names=names)
+
+    def __setattr__(self, name: str, value: Any) -> NoReturn:
+        raise AttributeError(f"A Result is immutable, so {name!r} cannot be set.")
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """One row per model and metric, best model first, with the 95% interval."""
+        return tables.summary(self._board)
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """One row per model, fold and metric."""
+        return tables.scores(self._board)
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """Every held-out prediction, on the index of the table that was passed."""
+        return tables.predictions(self._board, self._board.ranking)
+
+    @property
+    def splits(self) -> Sequence[tuple[Array, Array]]:
+        """The (train, test) positions of each fold, usable as scikit-learn's ``cv``."""
+        return SplitList(self._board.splits, self._board.data.positions)
+
+    @property
+    def comparison(self) -> pd.DataFrame:
+        """The leader against each other model. A positive gap favours the leader."""
+        rows = [astuple(contrast) for contrast in self._report.contrasts]
+        return pd.DataFrame(rows, columns=[field.name for field in fields(Contrast)])
+
+    @property
+    def findings(self) -> pd.DataFrame:
+        """What may be wrong with the data, the split or the fits, gravest first."""
+        rows = [(f.code, f.column, f.message, f.fix) for f in self._report.findings]
+        return pd.DataFrame(rows, columns=["code", "column", "message", "fix"], dtype=object)
+
+    @property
+    def failures(self) -> pd.DataFrame:
+        """The fits that raised an error."""
+        return tables.failures(self._board)
+
+    @property
+    def tuning(self) -> pd.DataFrame:
+        """For searches: each fold's choice, the search's own score and the held-out score."""
+        return tables.tuning(self._board)
+
+    @property
+    def best(self) -> str | None:
+        """The leader's name, or None if no model has a score from every fold."""
+        return self._board.best
+
+    @property
+    def corrected_score(self) -> float | None:
+        """The leader's score corrected for being the best of many; None under five models."""
+        return corrected_score(self._board)
+
+    @property
+    def complete(self) -> bool:
+        """Whether every fold was run."""
+        return self._board.complete
+
+    def with_metric(self, metric: Any) -> "Result":
+        """The same predictions under other metrics. Only a scorer that needs the model refits."""
+        board, metrics = self._board, read_metrics(metric)
+        check_metrics(metrics, board.data)
+        held = board.held
+        probe = probe_for(metrics, board.data.weights)
+        if probe and probe_for(board.asked, None) != probe_for(metrics, None):
+            drive(run := Run(board.problem, probe))
+            held = run.held_out()
+        return Result(Scoreboard(board.problem, held, metrics), self._names)
+
+    def plot(
+        self, kind: str = "scores", model: str | None = None, ax: "Axes | None" = None
+    ) -> "Axes":
+        """Draw one plot, and return its matplotlib Axes.
+
+        The kinds are ``scores``, ``folds``, ``comparison`` and ``grid``; for classes
+        ``confusion``, ``roc``, ``precision_recall`` and ``calibration``; for numbers
+        ``predicted`` and ``residuals``. The last six show `model`, by default the leader.
+        """
+        from ..views.plots.kinds import plot
+
+        return plot(self._board, kind, model, ax)
+
+    def worst_rows(self, n: int = 10, model: str | None = None) -> pd.DataFrame:
+        """The rows predicted worst, with their original columns."""
+        return tables.worst_rows(self._board, n, self._board.pick(model))
+
+    def choose_k(self, ks: Sequence[int | str] | None = None, *, model: str | None = None) -> Study:
+        """The estimate, its steadiness and its cost for several k, with a recommendation."""
+        return self._study(choose_k.choose_k, ks, model)
+
+    def versus_holdout(self, n: int = 20, *, model: str | None = None) -> Study:
+        """The spread of `n` single 80/20 splits beside that of `n` reshuffled k-fold runs."""
+        return self._study(versus_holdout.versus_holdout, n, model)
+
+    def learning_curve(
+        self, sizes: Sequence[float] = learning_curve.USUAL_SHARES, *, model: str | None = None
+    ) -> Study:
+        """The score when each fold trains on these shares of its rows."""
+        return self._study(learning_curve.learning_curve, sizes, model)
+
+    def importance(self, repeats: int = 5, *, model: str | None = None) -> Study:
+        """How much the score suffers when each column is shuffled among the held-out rows."""
+        return self._study(importance.importance, repeats, model)
+
+    def permutation_test(self, n: int = 100, *, model: str | None = None) -> Study:
+        """The score beside the scores of `n` shuffled targets."""
+        return self._study(permutation_test.permutation_test, n, model)
+
+    def refit(self, model: str | None = None) -> Estimator:
+        """The leader or the named model, fitted on all rows. It predicts on raw rows."""
+        name = self.best if model is None else self._board.pick(model)
+        if name is None or name == BASELINE:
+            raise InputError(
+                f"There is no {'leader' if name is None else 'model behind the baseline'} to "
+                f"refit. Name a model, as in refit({self._board.models[0]!r})."
+            )
+        return refit(self._board.problem, name)
+
+    def to_html(self, path: str | PathLike[str] | None = None) -> str:
+        """A self-contained page with every plot, also written to `path` if that is given."""
+        from ..views.html import page
+
+        text = page(self._report)
+        if path is not None:
+            Path(path).write_text(text, encoding="utf-8")
+        return text
+
+    def to_latex(self) -> str:
+        """The ranking as a LaTeX table that needs no package."""
+        return report_latex(self._report)
+
+    def to_code(self) -> str:
+        """Plain scikit-learn code that leaves the same fold scores in ``scores``."""
+        return sklearn_code(self._board, self._names)
+
+    def describe(self) -> str:
+        """A methods paragraph for a paper."""
+        return sentences.methods(self._board)
+
+    def __repr__(self) -> str:
+        return report_text(self._report)
+
+    def _repr_html_(self) -> str:
+        from ..views.html import part
+        from ..views.plots.kinds import picture
+
+        return part("report", self._report, picture(self._board, "scores"))
+
+    def _study(
+        self,
+        study: Callable[[Bench, Any], Conclusion],
+        argument: Any,
+        model: str | None,
+        drive: Drive = drive,
+    ) -> Study:
+        bench = Bench.of(self._board, model, drive)
+        return Study(study(bench, argument), model_colours(self._board)[bench.model])

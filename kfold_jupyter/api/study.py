@@ -1,0 +1,53 @@
+"""The answer of a follow-up study."""
+
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from ..analysis.studies.study import Conclusion
+from ..views import sheets
+from ..views.text import sheet_text
+
+if TYPE_CHECKING:
+    from ..views.plots.kinds import Axes  # type: ignore[attr-defined]
+
+# For these, the plot says all that the rows would.
+_LONG_TABLES = ("versus_holdout", "permutation_test")
+
+
+class Study:
+    """A sentence, a `table` and a `plot()`.
+
+    `choose_k` also has `k`, and `permutation_test` has `score` and `p_value`.
+    """
+
+    def __init__(self, conclusion: Conclusion, colour: str) -> None:
+        self._conclusion, self._colour = conclusion, colour
+        vars(self).update(conclusion.figures)
+
+    @property
+    def sentence(self) -> str:
+        return self._conclusion.sentence
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return self._conclusion.table.copy()
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        from ..views.plots.kinds import plot_study
+
+        return plot_study(self._conclusion, self._colour, ax)
+
+    def __repr__(self) -> str:
+        sheet = self._sheet()
+        return self.sentence + (f"\n\n{sheet_text(sheet)}" if sheet else "")
+
+    def _repr_html_(self) -> str:
+        from ..views.html import part
+        from ..views.plots.kinds import study_picture
+
+        sheet = None if self._conclusion.kind == "importance" else self._sheet()
+        return part("study", self.sentence, study_picture(self._conclusion, self._colour), sheet)
+
+    def _sheet(self) -> Any:
+        return None if self._conclusion.kind in _LONG_TABLES else sheets.of_frame(self.table)

@@ -1,0 +1,20 @@
+"""One colour per model, everywhere."""
+
+from ..analysis.scoreboard import Scoreboard
+from ..problem.naming import BASELINE
+
+# Okabe and Ito's colours, then Paul Tol's; both sets are made for colour-blind readers.
+PALETTE = (
+    *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#882255"),
+    *("#999933", "#44AA99", "#AA4499", "#117733", "#CC6677", "#6699CC", "#997700", "#004488"),
+    *("#EE7733", "#661100", "#0099BB", "#555555"),
+)
+INK, MUTED, RULE, PAPER = "#22262B", "#6B727B", "#E4E7EB", "#FFFFFF"
+
+
+def model_colours(board: Scoreboard) -> dict[str, str]:
+    entrants = [candidate.entrant for candidate in board.problem.candidates]
+    return {
+        each.name: PALETTE[(place if each.colour is None else each.colour) % len(PALETTE)]
+        for place, each in enumerate(entrants)
+    } | {BASELINE: MUTED}

@@ -1,0 +1,38 @@
+"""Reports as HTML. Styles are inline, because untrusted notebooks lose their style sheets."""
+
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from ..analysis.findings.finding import GRAVE
+from . import sentences, sheets
+from .plots.kinds import kinds_for, picture
+from .report import Report
+
+FINDINGS_SHOWN = 3
+
+
+@cache
+def _parts() -> Any:
+    environment = Environment(
+        loader=PackageLoader("kfold_jupyter.views"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals |= {"GRAVE": GRAVE, "FINDINGS_SHOWN": FINDINGS_SHOWN}
+    return environment.get_template("parts.html").module
+
+
+def part(name: str, *arguments: Any) -> str:
+    """One macro of templates/parts.html."""
+    return str(getattr(_parts(), name)(*arguments))
+
+
+def page(report: Report) -> str:
+    """A whole document with every plot that applies."""
+    board = report.board
+    pictures = [picture(board, kind) for kind in kinds_for(board)]
+    return part("page", report, pictures, sheets.of_folds(board), sentences.methods(board))

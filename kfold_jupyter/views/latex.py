@@ -1,0 +1,67 @@
+"""The ranking as a LaTeX table that needs no package."""
+
+import re
+import unicodedata
+
+from .report import Report
+
+_ESCAPES = {c: f"\\{c}" for c in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\texttt{\char34}",
+    "`": r"\textasciigrave{}",
+    "[": "{[}",
+    "*": "{*}",
+    "\n": " ",
+    "±": r"$\pm$",
+    "²": "$^2$",
+    "–": "--",
+    "…": r"\ldots{}",
+    "·": r"$\cdot$",
+    "≤": r"$\leq$",
+    "≥": r"$\geq$",
+}
+
+
+def escape(text: str) -> str:
+    return "".join(_ESCAPES.get(letter) or _greek(letter) or letter for letter in text)
+
+
+def _greek(letter: str) -> str:
+    if not "\u03b1" <= letter <= "\u03c9" or letter in "\u03bf\u03c2":
+        return ""
+    return f"$\\{unicodedata.name(letter).split()[-1].lower().replace('lamda', 'lambda')}$"
+
+
+def report_latex(report: Report) -> str:
+    sheet, board = report.scores, report.board
+    extras = report.metrics.headers[2 : 1 + len(board.asked)]
+    lines = [_line([*sheet.headers[:4], *(h.removesuffix(" ↓") for h in extras)]), r"\hline"]
+    for row, more in zip(sheet.rows, report.metrics.rows, strict=True):
+        name = row.cells[0] + f" ({row.note})" * bool(row.note)
+        lines.append(_line([name, *row.cells[1:4], *more.cells[2 : 2 + len(extras)]], row.leads))
+    caption = f"Cross-validation on {len(board.data):,} rows: {board.splits.title}."
+    return "\n".join(
+        [
+            r"\begin{table}",
+            r"\centering",
+            rf"\caption{{{escape(caption)}}}",
+            rf"\begin{{tabular}}{{l{'r' * (3 + len(extras))}}}",
+            r"\hline",
+            *lines,
+            r"\hline",
+            r"\end{tabular}",
+            r"\end{table}",
+            "",
+        ]
+    )
+
+
+def _line(cells: list[str], bold: bool = False) -> str:
+    name, *figures = map(escape, cells)
+    figures = [re.sub(r"(^| )-(?=\d)", r"\1$-$", figure) for figure in figures]
+    return " & ".join([rf"\textbf{{{name}}}" if bold else name, *figures]) + r" \\"

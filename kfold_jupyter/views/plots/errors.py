@@ -1,0 +1,171 @@
+"""Plots of where one model goes wrong."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+
+from ...analysis.metrics.base import Sample
+from ...analysis.metrics.named import METRICS
+from ...analysis.metrics.ranking import Curve, curve
+from ...analysis.scoreboard import Scoreboard
+from ...common.types import Array
+from ...common.words import shorten
+from ..colours import INK, MUTED, PAPER, model_colours
+from . import style
+
+MOST_CLASSES = 40
+_MOST_CURVES, _MOST_CORNERS, _MOST_POINTS = 30, 1500, 4000
+_BINS = 10
+
+
+def confusion_height(board: Scoreboard) -> float:
+    return float(np.clip(1.9 + 0.28 * board.target.n_classes, 2.6, 7.2))
+
+
+def confusion(ax: Axes, board: Scoreboard, model: str | None) -> None:
+    name, target = board.pick(model), board.target
+    sample, n_classes = board.scorer(name).sample, target.n_classes
+    cells = sample.truth * n_classes + sample.prediction.values
+    counts = np.bincount(cells, minlength=n_classes**2).reshape(n_classes, n_classes)
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    shown = np.sort(np.argsort(-target.class_counts, kind="stable")[:MOST_CLASSES])
+    counts, shares = (table[np.ix_(shown, shown)] for table in (counts, shares))
+    shades = LinearSegmentedColormap.from_list("", ["#F4F6F8", model_colours(board)[name]])
+    ax.pcolormesh(
+        *[np.arange(len(shown))] * 2, shares, cmap=shades, vmin=0, vmax=1, ec=PAPER, lw=0.5
+    )
+    size = style.FONT_SIZE if len(shown) <= 12 else 6.5
+    for row, column in np.argwhere(counts >= (len(shown) > 6)):
+        ink = PAPER if shares[row, column] > 0.6 else INK
+        text = f"{counts[row, column]:,}" if len(shown) <= 12 else _compact(counts[row, column])
+        ax.text(column, row, text, ha="center", va="center", **style.plain(ink, size))
+    labels = [shorten(target.class_names[code], 18) for code in shown]
+    style.frame(ax, "predicted", "actual", grid=None)
+    style.name_rows(ax, labels)
+    upright = max(map(len, labels)) * len(labels) > (40 if len(labels) <= 6 else 62)
+    ax.set_xticks(range(len(shown)), labels, rotation=90 * upright, **style.plain())
+    ax.set_box_aspect(0.5 if len(shown) <= 6 else None)
+    repeats = f" over {board.splits.repeats} repeats" * (board.splits.repeats > 1)
+    cut = f", {len(shown)} largest classes" * (len(shown) < n_classes)
+    style.title(ax, f"{shorten(name, 34)}: held-out counts{repeats}{cut}")
+
+
+def _compact(number: int) -> str:
+    return str(number) if number < 1000 else f"{number / 1000:.0f}k"
+
+
+def roc(ax: Axes, board: Scoreboard, model: str | None) -> None:
+    ax.plot([0, 1], [0, 1], color=MUTED, linewidth=1, linestyle=(0, (4, 3)))
+    _curves(ax, board, board.pick(model), "roc_auc", lambda found: found.roc, "default")
+    style.frame(ax, "false positive rate", "true positive rate")
+
+
+def precision_recall(ax: Axes, board: Scoreboard, model: str | None) -> None:
+    target = board.target
+    chance = 1 / target.n_classes
+    if target.positive is not None:
+        chance = target.class_counts[target.positive] / len(target.values)
+    ax.axhline(chance, color=MUTED, linewidth=1, linestyle=(0, (4, 3)))
+    # Steps, since a straight line between two points would promise precision that is not there.
+    name = board.pick(model)
+    _curves(ax, board, name, "average_precision", lambda found: found.precision_recall, "steps-pre")
+    style.frame(ax, "recall", "precision")
+
+
+def _curves(
+    ax: Axes,
+    board: Scoreboard,
+    name: str,
+    metric: str,
+    points: Callable[[Curve], tuple[Array, Array]],
+    joins: str,
+) -> None:
+    target = board.target
+    found, each = list(_fold_curves(board, name)), "fold"
+    if target.positive is None or not found:
+        sample = board.scorer(name).sample
+        labels = range(target.n_classes) if target.positive is None else [target.positive]
+        found = [line for label in labels[:_MOST_CURVES] if (line := curve(sample, label))]
+        each = "class against the rest" if target.positive is None else ""
+    for line in found:
+        x, y = points(line)
+        kept = np.unique(np.linspace(0, len(x) - 1, _MOST_CORNERS).round().astype(int))
+        alpha = max(0.35, len(found) ** -0.4)
+        colour = model_colours(board)[name]
+        ax.plot(x[kept], y[kept], color=colour, alpha=alpha, linewidth=1.3, drawstyle=joins)
+    ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.03))
+    score = board.estimate(name, METRICS[metric]).score
+    details = [f"{METRICS[metric].label} {score:.3f}"] * bool(np.isfinite(score))
+    if target.positive is not None:
+        details.append(f"positive class {shorten(target.class_names[target.positive], 14)}")
+    details.append(f"a line per {each}" if each else "folds pooled")
+    style.title(ax, f"{shorten(name, 24)}: {', '.join(details)}")
+
+
+def _fold_curves(board: Scoreboard, name: str) -> Iterator[Curve]:
+    positive, everything = board.target.positive, board.scorer(name).everything
+    for fold in np.flatnonzero(board.held[name].done)[:_MOST_CURVES]:
+        if positive is not None and (
+            line := curve(everything.take(board.splits.span(fold)), positive)
+        ):
+            yield line
+
+
+def calibration(ax: Axes, board: Scoreboard, model: str | None) -> None:
+    name, positive = board.pick(model), board.target.positive
+    sample = board.scorer(name).sample
+    proba = sample.prediction.proba
+    assert proba is not None
+    labels = proba.argmax(axis=1) if positive is None else np.full(len(proba), positive)
+    claimed, happened = proba[np.arange(len(proba)), labels], sample.truth == labels
+    bins = np.minimum(claimed * _BINS, _BINS - 1).astype(int)
+    weights = np.ones(len(bins)) if sample.weights is None else sample.weights
+    totals = np.bincount(bins, weights)
+    used = totals > 0
+    x, y = (np.bincount(bins, v * weights)[used] / totals[used] for v in (claimed, happened))
+    colour = model_colours(board)[name]
+    ax.plot([0, 1], [0, 1], color=MUTED, linewidth=1, linestyle=(0, (4, 3)))
+    ax.plot(x, y, color=colour, linewidth=1.2, alpha=0.6)
+    ax.scatter(x, y, 12 + 130 * totals[used] / totals.max(), colour, edgecolors=PAPER, zorder=3)
+    ax.set(xlim=(-0.04, 1.04), ylim=(-0.07, 1.07))
+    subject = "the predicted class" if positive is None else board.target.class_names[positive]
+    style.frame(ax, f"probability given to {subject}", "share that was so")
+    style.title(ax, f"{shorten(name, 34)}: calibration; larger dots hold more rows")
+
+
+def predicted(ax: Axes, board: Scoreboard, model: str | None) -> None:
+    sample = _scatter(ax, board, model, lambda s: (s.truth, s.prediction.values), "predictions")
+    ends = [sample.truth.min(), sample.truth.max()]
+    ax.plot(ends, ends, color=MUTED, linewidth=1, linestyle=(0, (4, 3)))
+    style.frame(ax, f"actual {board.target.name or 'target'}", "predicted")
+
+
+def residuals(ax: Axes, board: Scoreboard, model: str | None) -> None:
+    def points(sample: Sample) -> tuple[Array, Array]:
+        return sample.prediction.values, sample.truth - sample.prediction.values
+
+    _scatter(ax, board, model, points, "residuals")
+    ax.axhline(0, color=MUTED, linewidth=1, linestyle=(0, (4, 3)))
+    style.frame(ax, f"predicted {board.target.name or 'target'}", "actual − predicted")
+
+
+def _scatter(
+    ax: Axes,
+    board: Scoreboard,
+    model: str | None,
+    points: Callable[[Sample], tuple[Array, Array]],
+    subject: str,
+) -> Sample:
+    name = board.pick(model)
+    sample = board.scorer(name).sample
+    n_points = len(sample.truth)
+    if n_points > _MOST_POINTS:
+        sample = sample.take(np.random.default_rng(0).choice(n_points, _MOST_POINTS, replace=False))
+        subject += f", {_MOST_POINTS:,} of {n_points:,} at random"
+    alpha = float(np.clip(12 / np.sqrt(len(sample.truth)), 0.2, 0.8))
+    ax.scatter(*points(sample), 11, model_colours(board)[name], alpha=alpha, linewidths=0)
+    style.number_ticks(ax.xaxis, ax.yaxis)
+    style.title(ax, f"{shorten(name, 34)}: held-out {subject}")
+    return sample

@@ -1,0 +1,133 @@
+"""Every kind of plot, and when it applies."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from matplotlib.axes import Axes
+
+from ...analysis.comparison import compare
+from ...analysis.metrics.named import METRICS
+from ...analysis.scoreboard import Scoreboard
+from ...analysis.studies.study import Conclusion
+from ...common.errors import InputError, suggest
+from ...common.words import listing, show
+from ..report import shown_models
+from . import errors, folds, scores
+from .canvas import Picture, pyplot_axes, render
+from .studies import STUDY_PLOTS, study_height
+
+Obstacle = Callable[[Scoreboard, str], str]
+
+
+def _needs(metric: str) -> Obstacle:
+    """A plot of errors applies where the metric that it illustrates does."""
+
+    def obstacle(board: Scoreboard, model: str) -> str:
+        if METRICS[metric].task != board.target.task:
+            return f"is for {METRICS[metric].task}"
+        if not board.held[model].done.any():
+            return f"needs predictions, and {model} has none"
+        lack = METRICS[metric].obstacle(board.scorer(model).sample)
+        return lack and f"{lack}, and {model} gives none"
+
+    return obstacle
+
+
+def _needs_leader(board: Scoreboard, model: str) -> str:
+    return "" if compare(board) else "needs a finished run with a leader"
+
+
+def _needs_grid(board: Scoreboard, model: str) -> str:
+    on_grid = any(candidate.entrant.settings for candidate in board.problem.candidates)
+    return "" if on_grid else "needs models made by grid()"
+
+
+def _by_models(board: Scoreboard) -> float:
+    return scores.rows_height(len(shown_models(board)))
+
+
+@dataclass(frozen=True)
+class Kind:
+    title: str
+    alt: str
+    draw: Callable[[Axes, Scoreboard, str | None], None]
+    obstacle: Obstacle = lambda board, model: ""
+    height: Callable[[Scoreboard], float] = lambda board: 3.0
+
+
+KINDS = {
+    "scores": Kind(
+        "Scores", "Each model's fold scores and 95% interval", scores.scores, height=_by_models
+    ),
+    "comparison": Kind(
+        "Comparison",
+        "The leader's gap to each other model",
+        scores.comparison,
+        _needs_leader,
+        lambda board: _by_models(board) + 0.15,
+    ),
+    "grid": Kind("Grid", "Score against parameter value", scores.grid, _needs_grid),
+    "folds": Kind(
+        "Folds", "Which rows train and validate in each round", folds.folds, height=folds.height
+    ),
+    "confusion": Kind(
+        "Confusion",
+        "Counts of actual against predicted classes",
+        errors.confusion,
+        _needs("accuracy"),
+        errors.confusion_height,
+    ),
+    "roc": Kind("ROC", "ROC curves of held-out rows", errors.roc, _needs("roc_auc")),
+    "precision_recall": Kind(
+        "Precision and recall",
+        "Precision against recall on held-out rows",
+        errors.precision_recall,
+        _needs("roc_auc"),
+    ),
+    "calibration": Kind(
+        "Calibration", "Observed against predicted probability", errors.calibration, _needs("brier")
+    ),
+    "predicted": Kind("Predictions", "Predicted against actual", errors.predicted, _needs("mae")),
+    "residuals": Kind("Residuals", "Errors against predictions", errors.residuals, _needs("mae")),
+}
+
+
+def kinds_for(board: Scoreboard, model: str | None = None) -> list[str]:
+    return [name for name, kind in KINDS.items() if not kind.obstacle(board, board.pick(model))]
+
+
+def picture(board: Scoreboard, name: str, model: str | None = None) -> Picture:
+    kind = KINDS[name]
+    alt = f"{kind.alt} ({board.splits.title})."
+    return render(
+        lambda ax: kind.draw(ax, board, model),
+        kind.height(board),
+        kind.title,
+        alt,
+        name == "scores",
+    )
+
+
+def plot(board: Scoreboard, name: str, model: str | None, ax: Axes | None) -> Axes:
+    if not isinstance(name, str) or name not in KINDS:
+        raise InputError(f"There is no plot {show(name)}. {suggest(name, KINDS, 'kinds')}")
+    kind = KINDS[name]
+    if obstacle := kind.obstacle(board, board.pick(model)):
+        choices = listing(kinds_for(board, model), 10, "or")
+        raise InputError(f"The plot {name!r} {obstacle}. Use {choices}.")
+    ax = ax or pyplot_axes(kind.height(board))
+    kind.draw(ax, board, model)
+    return ax
+
+
+def study_picture(study: Conclusion, colour: str) -> Picture:
+    def draw(ax: Axes) -> None:
+        plot_study(study, colour, ax)
+
+    return render(draw, study_height(study), study.kind, study.sentence)
+
+
+def plot_study(study: Conclusion, colour: str, ax: Axes | None) -> Axes:
+    ax = ax or pyplot_axes(study_height(study))
+    STUDY_PLOTS[study.kind](ax, study, colour)
+    return ax

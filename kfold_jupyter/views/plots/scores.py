@@ -1,0 +1,123 @@
+"""Plots that set models side by side."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from ...analysis.comparison import compare
+from ...analysis.scoreboard import Scoreboard
+from ...problem.naming import BASELINE, settings_text, value_text
+from ..colours import INK, MUTED, PALETTE, PAPER, model_colours
+from ..report import MOST_MODELS_SHOWN, shown_models
+from ..sentences import writer
+from . import style
+
+_MOST_DOTS = 100
+_GOLDEN = 0.618034
+
+
+def rows_height(n_rows: int) -> float:
+    return 0.85 + n_rows * (0.38 if n_rows <= 6 else max(0.2, 2.3 / n_rows))
+
+
+def scores(ax: Axes, board: Scoreboard, model: str | None) -> None:
+    metric, colours = board.ranking_metric, model_colours(board)
+    names = [model] if model else shown_models(board)
+    found = [board.estimate(name, metric) for name in names]
+    ends = np.array([[e.score, e.low, e.high] for e in found]).T
+    style.bars(ax, range(len(names)), *ends, [colours[name] for name in names])
+    x, y, shades = [], [], []
+    # A fold of one row says nothing on its own.
+    for row, estimate in enumerate([] if board.splits.leaves_one_out else found):
+        folds = np.flatnonzero(np.isfinite(estimate.folds))
+        folds = folds[:: -(-len(folds) // _MOST_DOTS) or 1]
+        x += estimate.folds[folds].tolist()
+        y += (row + ((folds * _GOLDEN + 0.25) % 1 - 0.5) * 0.56).tolist()
+        shades += [colours[names[row]]] * len(folds)
+    ax.scatter(x, y, 20, shades or None, alpha=0.8, edgecolors=PAPER, linewidths=0.4, zorder=3)
+    heading = metric.label + " (lower is better)" * metric.lower_is_better
+    key = "◆ score    bar: 95% interval" + "    ● one fold" * bool(x)
+    style.frame(ax, f"{heading}      {key}" if board.complete else f"{heading}, partial", grid="x")
+    style.name_rows(ax, names)
+    style.number_ticks(ax.xaxis)
+    _baseline(ax, board, np.append(ends, x))
+
+
+def _baseline(ax: Axes, board: Scoreboard, drawn: Any) -> None:
+    metric = board.ranking_metric
+    reference = board.estimate(BASELINE, metric).score
+    drawn = drawn[np.isfinite(drawn)]
+    if not len(drawn):
+        drawn = np.nan_to_num([reference])
+    low, high = drawn.min(), drawn.max()
+    span = max(high - low, 0.02 * abs(high)) or 1.0
+    label, place, side = f"baseline {writer(board, metric)(reference)}", None, "center"
+    # A distant baseline would squeeze the folds into one blot, so an arrow points to it.
+    if reference < low - 2 * span:
+        label, place, side = f"← {label}", 0, "left"
+    elif reference > high + 2 * span:
+        label, place, side = f"{label} →", 1, "right"
+    elif np.isfinite(reference):
+        low, high = min(low, reference), max(high, reference)
+        span = max(span, high - low)
+        place = (reference - low + 0.05 * span) / (high - low + 0.1 * span)
+        side = "left" if place < 0.15 else "right" if place > 0.85 else "center"
+    ax.set_xlim(low - 0.05 * span, high + 0.05 * span)
+    if place is not None:
+        ax.axvline(reference, color=MUTED, linewidth=1, linestyle=(0, (4, 3)), zorder=1)
+        ax.text(
+            place, 1.02, label, ha=side, va="bottom", transform=ax.transAxes, **style.plain(MUTED)
+        )
+
+
+def comparison(ax: Axes, board: Scoreboard, model: str | None) -> None:
+    contrasts, colours = compare(board)[:MOST_MODELS_SHOWN], model_colours(board)
+    ends = np.array([[each.gap, each.low, each.high] for each in contrasts]).T
+    style.bars(ax, range(len(contrasts)), *ends, [colours[each.model] for each in contrasts])
+    ax.axvline(0, color=INK, linewidth=1)
+    for row, each in enumerate(contrasts):
+        odds = "p < 0.001" if each.p_value < 0.001 else f"p = {each.p_value:.2g}"
+        text = each.verdict + f", {odds}" * bool(np.isfinite(each.p_value))
+        ax.text(1.02, row, text, va="center", transform=ax.get_yaxis_transform(), **style.plain())
+    style.frame(ax, f"gap in {board.ranking_metric.label}, with its 95% interval", grid="x")
+    style.title(ax, f"The lead of {board.best}")
+    style.name_rows(ax, [each.model for each in contrasts], 28)
+    style.number_ticks(ax.xaxis)
+
+
+def grid(ax: Axes, board: Scoreboard, model: str | None) -> None:
+    """The parameter with the most values runs along x, with a line for each mix of the others."""
+    metric = board.ranking_metric
+    points = {c.name: c.entrant.settings for c in board.problem.candidates if c.entrant.settings}
+    values: dict[str, dict[str, Any]] = {}
+    for settings in points.values():
+        for key, value in settings.items():
+            values.setdefault(key, {})[repr(value)] = value
+    along = max(values, key=lambda key: len(values[key]))
+    levels = list(values[along].values())
+    numeric = all(isinstance(v, Real) and not isinstance(v, bool) for v in levels)
+    place = dict(zip(values[along], levels if numeric else range(len(levels)), strict=True))
+    lines: dict[str, list[tuple[float, float, float, float]]] = {}
+    for name, settings in points.items():
+        if along in settings:
+            rest = {key: value for key, value in settings.items() if key != along}
+            family = name.removesuffix(settings_text(settings)) + settings_text(rest)
+            found = board.estimate(name, metric)
+            point = (place[repr(settings[along])], found.score, found.low, found.high)
+            lines.setdefault(family.strip(), []).append(point)
+    handles = []
+    for colour, line in zip(PALETTE, lines.values(), strict=False):
+        x, score, low, high = np.array(sorted(line), dtype=float).T
+        ax.fill_between(x, low, high, color=colour, alpha=0.16 / len(lines) ** 0.5, linewidth=0)
+        handles += ax.plot(x, score, "o-", color=colour, markersize=4, linewidth=1.5)
+    style.frame(ax, along.rpartition("__")[2], metric.label)
+    style.title(ax, f"{metric.label} with its 95% interval")
+    style.number_ticks(ax.yaxis)
+    if not numeric:
+        ax.set_xticks(range(len(levels)), list(map(value_text, levels)), **style.plain(MUTED))
+    elif min(levels) > 0 and max(levels) / min(levels) >= 100:
+        ax.set_xscale("log")
+    if len(lines) > 1:
+        style.legend(ax, handles, list(lines)[: len(handles)])

@@ -1,0 +1,136 @@
+"""The content of a report, which the text, HTML and LaTeX views all show."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..analysis.comparison import Contrast, compare
+from ..analysis.estimate import Estimate, mean_of
+from ..analysis.findings.finding import Finding
+from ..analysis.findings.table import findings
+from ..analysis.metrics.base import Metric
+from ..analysis.scoreboard import Scoreboard
+from ..common.digits import NO_VALUE
+from ..common.words import duration, shorten
+from ..problem.naming import BASELINE
+from . import sentences
+from .colours import model_colours
+
+MOST_MODELS_SHOWN = 30
+
+
+@dataclass(frozen=True)
+class Row:
+    cells: list[str]
+    note: str = ""
+    colour: str = ""
+    leads: bool = False
+    muted: bool = False
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A table of finished text."""
+
+    headers: list[str]
+    rows: list[Row]
+    footer: str = ""
+
+
+def shown_models(board: Scoreboard) -> list[str]:
+    """While folds arrive the order stays as given, so that rows do not jump about."""
+    return (board.ranking[:-1] if board.complete else board.models)[:MOST_MODELS_SHOWN]
+
+
+class Report:
+    def __init__(self, board: Scoreboard) -> None:
+        self.board = board
+
+    def __reduce__(self) -> tuple[type, tuple[Scoreboard]]:
+        return Report, (self.board,)
+
+    @cached_property
+    def contrasts(self) -> list[Contrast]:
+        return compare(self.board)
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        return findings(self.board)
+
+    @cached_property
+    def sentence(self) -> str:
+        return sentences.verdict(self.board, self.contrasts)
+
+    @cached_property
+    def settings(self) -> str:
+        return sentences.settings(self.board)
+
+    @cached_property
+    def remarks(self) -> list[str]:
+        advice = ["Five repeats (--repeats 5) would narrow the intervals by about a fifth."]
+        helpful = sentences.repeats_would_help(self.board, self.contrasts)
+        return sentences.remarks(self.board) + advice * helpful
+
+    @cached_property
+    def failures(self) -> list[str]:
+        return sentences.failures(self.board)
+
+    @cached_property
+    def treatment(self) -> list[str]:
+        return sentences.treatment(self.board)
+
+    @cached_property
+    def scores(self) -> Sheet:
+        board, metric = self.board, self.board.ranking_metric
+        write = sentences.writer(board, metric)
+        verdicts = {each.model: each.verdict for each in self.contrasts}
+        rows = []
+        for name in self._names:
+            found, held = board.estimate(name, metric), board.held[name]
+            span = f"{write(found.low)} to {write(found.high)}"
+            if np.isnan(found.low):
+                span = "not estimable" if held.complete and not found.reason else NO_VALUE
+            spread = write(found.mean) + f" ± {write(found.std)}" * bool(np.isfinite(found.std))
+            seconds = NO_VALUE if name == BASELINE else duration(mean_of(held.seconds))
+            cells = [write(found.score), span, spread, verdicts.get(name, ""), seconds]
+            rows.append(self._row(name, cells, self._note(name, found)))
+        heading = metric.label + " (lower is better)" * metric.lower_is_better
+        headers = ["model", heading, "95% interval", "fold mean ± sd", "vs leader", "fit"]
+        hidden = len(board.models) - MOST_MODELS_SHOWN
+        return Sheet(headers, rows, f"{hidden:,} more models are in .summary." * (hidden > 0))
+
+    @cached_property
+    def metrics(self) -> Sheet:
+        board = self.board
+        writers = {metric: sentences.writer(board, metric) for metric in board.metrics}
+
+        def cell(name: str, metric: Metric) -> str:
+            found = board.estimate(name, metric)
+            return shorten(found.reason, 60) or writers[metric](found.score)
+
+        rows = [self._row(name, [cell(name, m) for m in writers]) for name in self._names]
+        return Sheet(["model", *(m.label + " ↓" * m.lower_is_better for m in writers)], rows)
+
+    @property
+    def _names(self) -> list[str]:
+        return [*shown_models(self.board), BASELINE]
+
+    @cached_property
+    def _colours(self) -> dict[str, str]:
+        return model_colours(self.board)
+
+    def _row(self, name: str, cells: list[str], note: str = "") -> Row:
+        leads = self.board.complete and name == self.board.best
+        return Row([name, *cells], note, self._colours[name], leads, name == BASELINE)
+
+    def _note(self, name: str, found: Estimate) -> str:
+        splits, held = self.board.splits, self.board.held[name]
+        if not held.complete:
+            state = "failed" if held.n_finished == len(splits) else "partial"
+            return f"{state}, {held.done.sum():,} of {len(splits):,} folds"
+        if found.reason:
+            return shorten(found.reason, 120)
+        if len(found.defined) < len(splits) and not splits.leaves_one_out:
+            return f"defined in {len(found.defined):,} of {len(splits):,} folds"
+        return ""

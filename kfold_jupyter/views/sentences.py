@@ -1,0 +1,215 @@
+"""A result in words."""
+
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+
+from ..analysis import tables
+from ..analysis.comparison import WORSE, Contrast, corrected_score
+from ..analysis.metrics.base import Metric, Shape
+from ..analysis.scoreboard import Scoreboard
+from ..common.digits import digits_for
+from ..common.words import count, listing, shorten, show
+from ..problem.naming import BASELINE
+
+_MOST_REMARKS_OF_A_KIND = 3
+
+
+def writer(board: Scoreboard, metric: Metric) -> Callable[[float], str]:
+    """The digits for one metric, set by the top model."""
+    if metric.shape in (Shape.UNIT, Shape.EXPLAINED):
+        return digits_for([0.5])
+    scores = [board.estimate(name, metric).score for name in board.ranking]
+    size = next((score for score in scores if np.isfinite(score)), 1.0)
+    return digits_for([max(abs(size), 1e-4 * np.nan_to_num(abs(scores[-1])))])
+
+
+def verdict(board: Scoreboard, contrasts: list[Contrast]) -> str:
+    if not board.complete:
+        return (
+            f"Partial figures from {board.n_finished:,} of {board.n_fits:,} fits. There is no "
+            "verdict until every fold is done."
+        )
+    if board.best is None:
+        return "No model has a score from every fold, so there is no leader."
+    metric = board.ranking_metric
+    found, write = board.estimate(board.best, metric), writer(board, metric)
+    figure = f"{metric.label} {write(found.score)}"
+    if np.isfinite(found.low):
+        figure += f" ({write(found.low)} to {write(found.high)})"
+    parts = [f"{board.best} {'leads with' if len(board.models) > 1 else 'has'} {figure}."]
+    if metric is not board.metric:
+        reason = board.estimate(board.best).reason
+        parts.append(f"No model has {board.metric.label} ({reason}).")
+
+    def names(keep: Callable[[Contrast], bool], joiner: str) -> str:
+        chosen = [each.model for each in contrasts if keep(each)]
+        others = [name for name in chosen if name != BASELINE]
+        others = others if len(others) <= 3 else [count(len(others), "other model")]
+        return listing([*others, *["the baseline"] * (BASELINE in chosen)], 5, joiner)
+
+    if unclear := names(lambda each: each.verdict != WORSE and each.gap >= 0, "or"):
+        parts.append(f"These data can't tell it from {unclear}.")
+    if beaten := names(lambda each: each.verdict == WORSE, "and"):
+        parts.append(f"It beats {beaten}.")
+    if any(each.gap < 0 for each in contrasts):
+        parts.append("The baseline does better.")
+    return " ".join(parts)
+
+
+def settings(board: Scoreboard) -> str:
+    data, target, options = board.data, board.target, board.problem.options
+    sizes = [count(len(data), "row"), count(_n_features(board), "feature")]
+    sizes.append(f"{target.n_classes:,} classes" if target.n_classes else "regression")
+    parts = [", ".join(sizes), f"{board.splits.title}, seed {options.seed}"]
+    if target.n_classes:
+        parts[0] = f"classification, {parts[0]}"
+    if target.positive is not None:
+        parts.append(f"positive class {show(target.labels(np.array(target.positive)))}")
+    if data.n_groups:
+        parts.append(count(data.n_groups, "group"))
+    if data.weights is not None:
+        parts.append("weighted")
+    done = _actions(board)
+    imputed = len(done.pop("imputed", []))
+    encoded = len({n for action, names in done.items() if "left" not in action for n in names})
+    work = [f"{count(encoded, 'column')} encoded"] * bool(encoded)
+    work += [f"{imputed:,} imputed" if encoded else f"{count(imputed, 'column')} imputed"] * bool(
+        imputed
+    )
+    return " · ".join(filter(None, [*parts, ", ".join(work)]))
+
+
+def remarks(board: Scoreboard) -> list[str]:
+    """What a reader should know before trusting the table."""
+    data, metric = board.data, board.ranking_metric
+    found = [board.splits.remark]
+    found += [
+        f"{show(name)} is the source of the target, so it is not a feature."
+        for name, reason in data.left_out.items()
+        if reason == "same as the target"
+    ]
+    if (corrected := corrected_score(board)) is not None:
+        found.append(
+            f"The best of {len(board.contenders)} can look better than it is. Corrected for being "
+            f"picked, its {metric.label} is {writer(board, metric)(corrected)}."
+        )
+    found += _tuning(board)[:_MOST_REMARKS_OF_A_KIND]
+    if shortcuts := sorted({name for held in board.held.values() for name in held.shortcuts}):
+        found.append(f"Exact shortcut{'s' * (len(shortcuts) > 1)}: {listing(shortcuts)}.")
+    return [remark for remark in found if remark]
+
+
+def repeats_would_help(board: Scoreboard, contrasts: list[Contrast]) -> bool:
+    options = board.problem.options
+    fixed = options.cv is not None or options.time is not None or not options.shuffle
+    close = any(each.verdict != WORSE and each.model != BASELINE for each in contrasts)
+    return close and options.repeats == 1 and not fixed and options.k != "loo"
+
+
+def failures(board: Scoreboard) -> list[str]:
+    return [
+        f"{name} failed in {len(failed):,} of {len(board.splits):,} folds. "
+        + shorten(" ".join(next(iter(failed.values())).error.split()), 400)
+        for name in board.models
+        if (failed := board.held[name].failures)
+    ]
+
+
+def treatment(board: Scoreboard) -> list[str]:
+    """What was done to which column."""
+    done = _actions(board)
+    for name, reason in board.data.left_out.items():
+        if reason != "target":
+            done.setdefault(f"left out ({reason})", []).append(name)
+    lines = [
+        f"{action[0].upper()}{action[1:]}: {listing(map(show, names), 40)}."
+        for action, names in done.items()
+    ]
+    prepared = [each for each in board.problem.candidates if each.preparation]
+    if scaled := [
+        each.name for each in prepared if each.preparation and each.preparation.needs.scaled
+    ]:
+        lines.append(f"Numbers are scaled for {listing(scaled)}.")
+    if prepared:
+        who = (
+            ""
+            if len(prepared) == len(board.models)
+            else f" for {listing(c.name for c in prepared)}"
+        )
+        lines.append(f"Preparation{who} is learnt inside each fold, from its training rows.")
+    return lines
+
+
+def methods(board: Scoreboard) -> str:
+    data, metric, options = board.data, board.ranking_metric, board.problem.options
+    what = (
+        f"{board.target.n_classes}-class classification" if board.target.n_classes else "regression"
+    )
+    target = "the target" if board.target.name is None else show(board.target.name)
+    parts = [
+        f"We evaluated {listing(board.models, 10)} for {what} of {target} on "
+        f"{count(len(data), 'row')} and {count(_n_features(board), 'feature')}, by "
+        f"cross-validation ({board.splits.title}, seed {options.seed}), with the same folds for "
+        "every model."
+    ]
+    if missing := len(data.given) - len(data):
+        parts.append(f"We left out {count(missing, 'row')} without a target.")
+    if data.n_groups:
+        parts.append(f"The rows of each of {data.n_groups:,} groups stayed in one fold.")
+    if data.weights is not None:
+        parts.append("Rows were weighted.")
+    if any(each.preparation for each in board.problem.candidates):
+        parts.append("Imputation and encoding were fitted on the training rows of each fold.")
+    how = (
+        "averaged over folds"
+        if metric.averages_over(board.splits)
+        else "computed over all held-out predictions"
+    )
+    if board.target.positive is not None:
+        how += f", with {show(board.target.labels(np.array(board.target.positive)))} as the positive class"
+    guard = " and widened to at least the Wilson interval" * (metric.shape is Shape.UNIT)
+    parts.append(
+        f"The metric was {metric.label}, {how}. 95% intervals follow Nadeau and Bengio's "
+        f"corrected t with {count(board.splits.k - 1, 'degree')} of freedom, shaped to the "
+        f"metric's range{guard}. The leading model was compared with each other model by the "
+        "paired form of that test, with Holm's adjustment."
+    )
+    if not board.complete:
+        parts.append(f"The run was stopped after {board.n_finished:,} of {board.n_fits:,} fits.")
+    packages = ("kfold-jupyter", "scikit-learn", "numpy", "pandas")
+    parts.append(f"Software: {listing(f'{name} {version(name)}' for name in packages)}.")
+    return " ".join(parts)
+
+
+def _n_features(board: Scoreboard) -> int:
+    return max(len(candidate.columns) for candidate in board.problem.candidates)
+
+
+def _actions(board: Scoreboard) -> dict[str, list[Any]]:
+    found: dict[str, dict[Any, None]] = {}
+    for candidate in board.problem.candidates:
+        for name, action in candidate.preparation.actions.items() if candidate.preparation else ():
+            found.setdefault(action, {})[name] = None
+    return {action: list(names) for action, names in found.items()}
+
+
+def _tuning(board: Scoreboard) -> list[str]:
+    if not any(held.tuning for held in board.held.values()):
+        return []
+    lines = []
+    for name, rows in tables.tuning(board).groupby("model", sort=False):
+        votes = [f"{x} in {count(n, 'fold')}" for x, n in rows["chosen"].value_counts().items()]
+        line = f"{name} chose {listing(votes, 4)}."
+        claimed, held_out = rows["search_score"].mean(), rows["held_out_score"].mean()
+        if np.isfinite(claimed - held_out):
+            metric, write = tables.search_metric(board, name), digits_for([held_out])
+            excess = metric.sign * (claimed - held_out)
+            line += (
+                f" Its own best {metric.label} averaged {write(claimed)} against {write(held_out)} "
+                f"on held-out rows: {'over' if excess > 0 else 'under'}stated by {write(abs(excess))}."
+            )
+        lines.append(line)
+    return lines

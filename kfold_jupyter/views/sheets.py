@@ -1,0 +1,55 @@
+"""Tables other than the ranking, as finished text."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..analysis.scoreboard import Scoreboard
+from ..common.digits import NO_VALUE, digits_for
+from ..common.words import duration, shorten
+from . import sentences
+from .report import Row, Sheet, shown_models
+
+_MOST_FOLDS, _MOST_FOLD_MODELS = 30, 4
+
+
+def of_frame(frame: pd.DataFrame, most_rows: int = 30, most_columns: int = 9) -> Sheet:
+    shown = frame.iloc[:most_rows, :most_columns]
+    columns = [_cells(name, column) for name, column in shown.items()]
+    rest = {"rows": len(frame) - most_rows, "columns": frame.shape[1] - most_columns}
+    hidden = " and ".join(f"{n:,} more {what}" for what, n in rest.items() if n > 0)
+    return Sheet(
+        [shorten(str(name), 24) for name in shown.columns],
+        [Row(list(cells)) for cells in zip(*columns, strict=True)],
+        hidden and f"Not shown: {hidden}.",
+    )
+
+
+def _cells(name: Any, column: pd.Series) -> list[str]:
+    if column.dtype.kind != "f":
+        pairs = zip(column, column.isna(), strict=True)
+        return [NO_VALUE if gap else shorten(str(value), 28) for value, gap in pairs]
+    values = column.to_numpy(dtype=float, na_value=np.nan)
+    if name == "seconds":
+        return [duration(value) for value in values]
+    return list(map(digits_for(values), values))
+
+
+def of_folds(board: Scoreboard) -> Sheet:
+    splits, metric = board.splits, board.ranking_metric
+    write, models = sentences.writer(board, metric), shown_models(board)[:_MOST_FOLD_MODELS]
+    rows = [
+        Row(
+            [
+                splits.fold_name(fold),
+                f"{splits.n_train[fold]:,}",
+                f"{splits.n_test[fold]:,}",
+                *(write(board.estimate(name, metric).folds[fold]) for name in models),
+            ]
+        )
+        for fold in range(min(len(splits), _MOST_FOLDS))
+    ]
+    cut = len(splits) > _MOST_FOLDS or len(board.models) > len(models)
+    footer = f"{metric.label} in each fold." + " The rest are in .scores." * cut
+    return Sheet(["fold", "train", "validate", *(shorten(m, 28) for m in models)], rows, footer)
