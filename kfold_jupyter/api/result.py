@@ -200,10 +200,9 @@ class Result:
         return report_text(self._report)
 
     def _repr_html_(self) -> str:
-        from ..views.html import part
-        from ..views.plots.kinds import picture
+        from ..views.html import lead_pictures, part
 
-        return part("report", self._report, picture(self._board, "scores"))
+        return str(part("report", self._report, lead_pictures(self._board)))
 
     def _study(
         self,

@@ -16,7 +16,7 @@ from .outcome import Outcome
 from .surroundings import keeping_random_state, limiting_threads
 from .workers import POOL
 
-HEARTBEAT_SECONDS = 0.1
+HEARTBEAT_SECONDS = 0.05
 _COLD_START_SECONDS = 3.0
 _HANDOVER_SECONDS = 0.015
 _USER_CODE_HANDOVER_SECONDS = 0.25  # Quick user code stays where a debugger can reach it.

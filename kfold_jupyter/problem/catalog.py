@@ -41,6 +41,13 @@ class Entry:
     regressor: Maker | None = None
     scaled: bool = True
     takes_sparse: bool = True
+    cost: tuple[float, float] = (
+        1e-7,
+        1.0,
+    )  # A fit takes very roughly a · rows^b · columns seconds.
+
+    def seconds(self, n_rows: int, n_columns: int) -> float:
+        return float(self.cost[0] * n_rows ** self.cost[1] * n_columns)
 
 
 CATALOG = {
@@ -50,27 +57,39 @@ CATALOG = {
     ),
     "ridge": Entry(_make("linear_model.RidgeClassifier"), _make("linear_model.Ridge")),
     "lasso": Entry(
-        _sparse_logistic, _on_scaled_target(_make("linear_model.Lasso", alpha=0.01, max_iter=5000))
+        _sparse_logistic,
+        _on_scaled_target(_make("linear_model.Lasso", alpha=0.01, max_iter=5000)),
+        cost=(1e-6, 1.0),
     ),
-    "knn": Entry(_make("neighbors.KNeighborsClassifier"), _make("neighbors.KNeighborsRegressor")),
-    "svm": Entry(_make("svm.SVC"), _on_scaled_target(_make("svm.SVR"))),
+    "knn": Entry(
+        _make("neighbors.KNeighborsClassifier"),
+        _make("neighbors.KNeighborsRegressor"),
+        cost=(1e-11, 2.0),
+    ),
+    "svm": Entry(_make("svm.SVC"), _on_scaled_target(_make("svm.SVR")), cost=(1e-9, 2.0)),
     "tree": Entry(
-        _make("tree.DecisionTreeClassifier"), _make("tree.DecisionTreeRegressor"), scaled=False
+        _make("tree.DecisionTreeClassifier"),
+        _make("tree.DecisionTreeRegressor"),
+        cost=(5e-7, 1.0),
+        scaled=False,
     ),
     "forest": Entry(
         _make("ensemble.RandomForestClassifier"),
         _make("ensemble.RandomForestRegressor"),
+        cost=(2e-6, 1.2),
         scaled=False,
     ),
     "boosting": Entry(
         _make("ensemble.HistGradientBoostingClassifier"),
         _make("ensemble.HistGradientBoostingRegressor"),
+        cost=(5e-7, 1.0),
         scaled=False,
         takes_sparse=False,
     ),
     "mlp": Entry(
         _make("neural_network.MLPClassifier", max_iter=500, tol=1e-3),
         _on_scaled_target(_make("neural_network.MLPRegressor", max_iter=500, tol=1e-3)),
+        cost=(5e-6, 1.0),
     ),
     "naive_bayes": Entry(_make("naive_bayes.GaussianNB"), takes_sparse=False),
     "lda": Entry(_make("discriminant_analysis.LinearDiscriminantAnalysis"), takes_sparse=False),

@@ -125,7 +125,7 @@ def read_dataset(given: Table, y: Any, task: str | None, options: Options) -> Da
     target, present = read_target(labels, task, options.positive)
     positions = np.flatnonzero(present)
     table = given if present.all() else given.take(positions)
-    left_out = dict.fromkeys(_dropped(given, options.drop), "dropped")
+    left_out = dict.fromkeys(dropped_columns(given, options.drop), "dropped")
     if holder is None and given.named and not is_name(y, given):
         holder = _copy_of(labels, given)
     if holder is not None:
@@ -191,7 +191,7 @@ def _asks_for_duplicates(groups: Any, table: Table) -> bool:
     return isinstance(groups, str) and groups == DUPLICATES and not table.matches(groups)
 
 
-def _dropped(table: Table, drop: Any) -> list[Any]:
+def dropped_columns(table: Table, drop: Any) -> list[Any]:
     if drop is None:
         return []
     return [table.find(name, "drop") for name in ([drop] if is_name(drop, table) else drop)]

@@ -33,7 +33,7 @@ class Entrant:
 
 
 def read_models(models: Any, is_sparse: bool = False) -> list[Entrant]:
-    found = list(_flatten(quick_names(is_sparse) if models is None else models))
+    found = list(unnamed_entrants(quick_names(is_sparse) if models is None else models))
     if not found:
         raise InputError("models is empty. Pass an estimator, a catalog name or a function.")
     choices = [[each.name] if each.name else model_names(each.model) for each in found]
@@ -69,7 +69,8 @@ def agreed_task(entrants: list[Entrant], asked: str | None) -> str | None:
     return asked or next(iter(examples), None)
 
 
-def _flatten(models: Any, name: str = "") -> Iterator[Entrant]:
+def unnamed_entrants(models: Any, name: str = "") -> Iterator[Entrant]:
+    """The models one by one. Only those under a dict's key have a name yet."""
     if isinstance(models, Entrant):
         yield models
     elif isinstance(models, Mapping):
@@ -79,14 +80,14 @@ def _flatten(models: Any, name: str = "") -> Iterator[Entrant]:
                     f"The name {BASELINE!r} belongs to the built-in reference, which is always "
                     "shown. Give your model another name."
                 )
-            for entrant in _flatten(model, f"{name} {key}" if name else str(key)):
+            for entrant in unnamed_entrants(model, f"{name} {key}" if name else str(key)):
                 in_grid = isinstance(models, Grid) and key in models.settings
                 yield replace(entrant, settings=models.settings[key]) if in_grid else entrant  # type: ignore[attr-defined]
     elif isinstance(models, tuple) and _is_named_pair(models):
-        yield from _flatten({models[0]: models[1]}, name)
+        yield from unnamed_entrants({models[0]: models[1]}, name)
     elif isinstance(models, list | tuple | Iterator):
         for model in models:
-            yield from _flatten(model, name)
+            yield from unnamed_entrants(model, name)
     else:
         _check(models)
         yield Entrant(name, clone(models, safe=False) if is_model(models) else models)

@@ -1,5 +1,6 @@
 """The options of an evaluation, declared once for the function, the flags and the panel."""
 
+import copy
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Integral
@@ -47,6 +48,12 @@ class Options:
                     f"There is no option {name!r}. {suggest(name, DEFAULTS, 'options')}"
                 )
         return cls(**given)
+
+    def unchecked(self, **changes: Any) -> "Options":
+        """A copy that may be invalid, as a panel's controls may be on the way to a valid choice."""
+        changed = copy.copy(self)
+        vars(changed).update(changes)
+        return changed
 
     def __post_init__(self) -> None:
         if is_whole(self.cv) and self.k is None:

@@ -6,7 +6,9 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..analysis.findings.finding import GRAVE
+from ..analysis.scoreboard import Scoreboard
 from . import sentences, sheets
+from .plots.canvas import Picture
 from .plots.kinds import kinds_for, picture
 from .report import Report
 
@@ -27,12 +29,18 @@ def _parts() -> Any:
 
 
 def part(name: str, *arguments: Any) -> str:
-    """One macro of templates/parts.html."""
-    return str(getattr(_parts(), name)(*arguments))
+    """One macro of templates/parts.html. Its output is safe to pass to another."""
+    text: str = getattr(_parts(), name)(*arguments)
+    return text
+
+
+def lead_pictures(board: Scoreboard) -> list[Picture]:
+    on_grid = board.complete and "grid" in kinds_for(board)
+    return [picture(board, kind) for kind in ["scores", *["grid"] * on_grid]]
 
 
 def page(report: Report) -> str:
     """A whole document with every plot that applies."""
     board = report.board
     pictures = [picture(board, kind) for kind in kinds_for(board)]
-    return part("page", report, pictures, sheets.of_folds(board), sentences.methods(board))
+    return str(part("page", report, pictures, sheets.of_folds(board), sentences.methods(board)))

@@ -1,0 +1,35 @@
+"""Release a cell's panels when that cell runs again."""
+
+from collections.abc import Callable
+from typing import Any
+
+_closers: dict[str, list[Callable[[], None]]] = {}
+_running = [""]
+
+
+def watch(shell: Any) -> None:
+    if _before_cell not in shell.events.callbacks["pre_run_cell"]:
+        shell.events.register("pre_run_cell", _before_cell)
+        _running[0] = _request(shell).get("metadata", {}).get("cellId", "")
+
+
+def on_rerun(shell: Any, close: Callable[[], None]) -> None:
+    watch(shell)
+    for deleted in _request(shell).get("metadata", {}).get("deletedCells", []):
+        _release(deleted)
+    _closers.setdefault(_running[0], []).append(close)
+
+
+def _request(shell: Any) -> dict[str, Any]:
+    return dict(getattr(shell, "parent_header", None) or {})
+
+
+def _before_cell(info: Any) -> None:
+    # Where the front end sends no cell id, the same text is taken for the same cell.
+    _running[0] = getattr(info, "cell_id", None) or info.raw_cell
+    _release(_running[0])
+
+
+def _release(cell: str) -> None:
+    for close in _closers.pop(cell, []):
+        close()

@@ -1,0 +1,128 @@
+"""What one use of the magic does."""
+
+import argparse
+from collections import ChainMap
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from IPython.display import display
+
+from ..api.evaluate import Evaluation
+from ..api.progress import drive
+from ..api.result import Result
+from ..common.errors import InputError, suggest
+from ..problem.models import Entrant, read_models
+from ..problem.options import Options
+from ..problem.table import Table
+from ..views.code import Names
+from .arguments import column_or_variable, read_data, read_options, variable
+from .cell import Cell
+from .cell_models import cell_models
+from .flags import READS, commas, parse, parser
+from .panel.settings import Settings
+from .training_code import TrainingCode, is_training_code
+
+TRAINING_CODE = "training code"
+
+
+class Interrupted(KeyboardInterrupt):
+    """Fails the cell in one line, so that Run All does not go on with a partial result."""
+
+    def _render_traceback_(self) -> list[str]:
+        return [f"KeyboardInterrupt: {self}"]
+
+
+def run_command(shell: Any, line: str, body: str, local: dict[str, Any]) -> None:
+    arguments = parse(line)
+    if arguments.help:
+        print(parser().format_help())
+        return
+    settings = _read_settings(shell, arguments, body, local)
+    plain = arguments.static or arguments.quiet or type(shell).__name__.startswith("Terminal")
+    if settings.target is None and (plain or arguments.output or settings.body):
+        raise InputError("Name the table and its target, as in %%kfold penguins species.")
+
+    def store(result: Result | None) -> None:
+        if arguments.output:
+            shell.user_ns[arguments.output] = result
+
+    try:
+        if plain:
+            _run_plainly(settings, arguments.quiet, store)
+        else:
+            from .panel.panel import Panel
+
+            store(Panel(settings).start(show=True))
+    except KeyboardInterrupt as interrupt:
+        if not hasattr(interrupt, "result"):
+            raise
+        store(interrupt.result)
+        raise Interrupted("The run was stopped. The finished folds are kept.") from None
+
+
+def _run_plainly(settings: Settings, quiet: bool, store: Callable[[Result], None]) -> None:
+    evaluation: Evaluation = settings.evaluation()
+    try:
+        result = evaluation.finish(partial(drive, silent=quiet))
+    except KeyboardInterrupt:
+        if not quiet:
+            display(evaluation.result())
+        raise
+    store(result)
+    if not quiet:
+        display(result)
+
+
+def _read_settings(
+    shell: Any, arguments: argparse.Namespace, body: str, local: dict[str, Any]
+) -> Settings:
+    namespace = ChainMap(local, shell.user_ns)
+    cell = Cell.read(body, shell)
+    names = [*arguments.names, None, None]
+    training = is_training_code(cell)
+    entrants: list[Entrant] = []
+    # The body runs first: it may define the metric or the splitter that the line names.
+    if cell.statements and not training:
+        entrants = cell_models(cell, shell.user_ns, local)
+    table = None if names[0] is None else read_data(names[0], namespace)
+    target = (
+        None
+        if table is None or names[1] is None
+        else column_or_variable(names[1], table, namespace)
+    )
+    options = read_options(arguments, table, namespace)
+    if training:
+        entrants = [_training_entrant(cell, arguments, namespace, table, options)]
+    entrants += [each for name in commas(arguments.model) for each in read_models(name)]
+    entrants = read_models(entrants) if entrants else []
+    known = [entrant.name for entrant in entrants]
+    for name in set(arguments.skip) - set(known):
+        raise InputError(
+            f"--skip {name!r} is not one of the cell's models. {suggest(name, known, 'models')}"
+        )
+    spoken = {name: text for name in READS if (text := getattr(arguments, name)) is not None}
+    return Settings.first(
+        table,
+        target,
+        options,
+        entrants,
+        names=Names(names[0] or "X", names[1] or "y"),
+        skipped=arguments.skip,
+        spoken=spoken | {"allow": arguments.allow, "model": commas(arguments.model)},
+        body=body if cell.statements else "",
+    )
+
+
+def _training_entrant(
+    cell: Cell,
+    arguments: argparse.Namespace,
+    namespace: Mapping[str, Any],
+    table: Table | None,
+    options: Options,
+) -> Entrant:
+    allowed = {name: variable(name, namespace) for name in commas(arguments.allow)}
+    code = TrainingCode.read(cell, namespace, allowed, len(table or ()), options.seed)
+    if code.notice and not arguments.quiet:
+        print(code.notice)
+    return Entrant(TRAINING_CODE, code)
