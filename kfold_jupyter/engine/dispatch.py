@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import suppress
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from ..common.machine import cpu_count
 from ..problem.options import Options
@@ -22,6 +22,7 @@ _HANDOVER_SECONDS = 0.015
 _USER_CODE_HANDOVER_SECONDS = 0.25  # Quick user code stays where a debugger can reach it.
 _BYTES_PER_SECOND = 4e8
 _SMALL_JOB_BYTES = 8 * 2**20
+_WIDE = 500
 
 # Each item is what has finished since the last one, and is empty on a heartbeat.
 Stream = Generator[list[Outcome], None, None]
@@ -37,9 +38,8 @@ def dispatch(job: Job, tasks: list[Task], options: Options, background: bool) ->
     else:
         n_jobs = options.n_jobs or 1
     if n_jobs == 1 or (n_jobs == "auto" and cpu_count() == 1 and not background):
-        # On small data, waking a thread pool costs more than it saves.
         for task in tasks:
-            yield from _run_here(job, task, 1 if job.size < _SMALL_JOB_BYTES else None)
+            yield from _run_here(job, task, _threads_alone(job))
         return
     crew = Crew(job, deque(tasks))
     try:
@@ -56,13 +56,18 @@ def dispatch(job: Job, tasks: list[Task], options: Options, background: bool) ->
         crew.stop()
 
 
-def _run_here(job: Job, task: Task, threads: int | None) -> Iterator[list[Outcome]]:
+def _threads_alone(job: Job) -> Any:
+    """Thread pools cost more than they save on small data, and BLAS's on narrow data too."""
+    if job.size < _SMALL_JOB_BYTES:
+        return 1
+    return {"blas": 1} if job.size < 8 * _WIDE * job.splits.n_rows else None
+
+
+def _run_here(job: Job, task: Task, threads: Any) -> Iterator[list[Outcome]]:
     outcomes = run_task(job, task, aloud=task.fold == 0)
-    while True:
+    for _ in task.routes:
         with keeping_random_state(), limiting_threads(threads):
-            outcome = next(outcomes, None)
-        if outcome is None:
-            return
+            outcome = next(outcomes)
         yield [outcome]
 
 

@@ -13,7 +13,7 @@ from ..common.types import Array, Estimator, Rows
 from ..problem.candidates import Candidate
 from ..problem.coded_labels import LABEL_PARAMETERS, CodedLabels, holds_xgboost
 from ..problem.dataset import Dataset
-from ..problem.estimators import active_steps, home, walk
+from ..problem.estimators import active_steps, home, is_patched, walk
 from ..problem.folds import Structure
 from ..problem.problem import Problem
 from ..problem.signature import signature
@@ -55,6 +55,7 @@ class Route:
     pairwise: bool = False
     portable: bool = False
     shortcut: Hashable = None
+    patched: bool = False  # A worker would run the original methods instead.
 
     @property
     def family(self) -> Hashable:
@@ -146,7 +147,8 @@ def _route(candidate: Candidate, data: Dataset, target: int, whole: bool) -> Rou
         final = Stage(CodedLabels(last), final.key, final.takes_codes, final.harmless)
     portable = candidate.signature.portable and not candidate.is_function
     shortcut = shortcut and (shortcut, target)
-    return Route(source, stages, final, target, weighted, candidate.pairwise, portable, shortcut)
+    patched = any(is_patched(part) for _, part in walk(candidate.model))
+    return Route(source, stages, final, target, weighted, candidate.pairwise, portable, shortcut, patched)
 
 
 def _unroll(model: Estimator) -> list[Estimator]:

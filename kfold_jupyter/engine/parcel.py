@@ -71,14 +71,14 @@ def _dumps(thing: Any, buffers: list[pickle.PickleBuffer] | None) -> bytes:
 
 def pack(job: Job, buffers: list[pickle.PickleBuffer] | None = None) -> tuple[bytes, set[int]]:
     """The job without the routes that cannot be pickled, and the routes that it holds."""
-    if all(route.portable for route in job.routes.values()):
-        dumps = _dumps
-    else:
-        dumps = dumps_with_user_code  # type: ignore[assignment]
-    with suppress(Exception):
-        return dumps(job, buffers), set(job.routes)
+    portable = all(route.portable for route in job.routes.values())
+    dumps = _dumps if portable else dumps_with_user_code
+    movable = {number: route for number, route in job.routes.items() if not route.patched}
+    if len(movable) == len(job.routes):
+        with suppress(Exception):
+            return dumps(job, buffers), set(job.routes)
     routes = {}
-    for number, route in job.routes.items():
+    for number, route in movable.items():
         with suppress(Exception):
             dumps((route, job.sources[route.source], job.probe), [])
             routes[number] = route

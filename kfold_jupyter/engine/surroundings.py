@@ -73,7 +73,7 @@ def keeping_random_state() -> Iterator[None]:
 
 
 @contextmanager
-def limiting_threads(limit: int | None) -> Iterator[None]:
+def limiting_threads(limit: int | dict[str, int] | None) -> Iterator[None]:
     if limit is None or not on_main_thread():
         yield
         return

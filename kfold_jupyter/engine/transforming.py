@@ -7,6 +7,7 @@ from sklearn import get_config
 from sklearn.preprocessing import StandardScaler
 
 from ..common.types import Array, Estimator, Rows
+from ..problem.estimators import is_patched
 
 _EPSILON = np.finfo(float).eps
 
@@ -31,6 +32,7 @@ def is_float_matrix(X: Rows) -> bool:
 def is_plain_scaler(step: Estimator) -> bool:
     return (
         type(step) is StandardScaler
+        and not is_patched(step)
         and step.with_mean is True
         and step.with_std is True
         and not hasattr(step, "_sklearn_output_config")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
+import sklearn
 from sklearn.base import clone
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils.validation import has_fit_parameter
@@ -19,6 +20,15 @@ def home(thing: Any) -> str:
     """The top-level package that defines a class, a function or an object's class."""
     owner = thing if inspect.isclass(thing) or inspect.isroutine(thing) else type(thing)
     return str(getattr(owner, "__module__", "")).partition(".")[0]
+
+
+def is_patched(estimator: Estimator) -> bool:
+    """Whether a scikit-learn estimator's main methods were replaced in this process."""
+    if home(estimator) != "sklearn":
+        return False
+    found = (getattr(type(estimator), name, None) for name in ("fit", "fit_transform", "predict"))
+    files = (getattr(getattr(m, "__code__", None), "co_filename", "") for m in found if m)
+    return not all(file.startswith(sklearn.__path__[0]) for file in files)
 
 
 def has_parameters(thing: Any) -> bool:
@@ -79,9 +89,9 @@ def seeded_copy(estimator: Estimator, seed: int) -> Estimator:
 
 
 def seed_splitter(splitter: Any, seed: int) -> None:
-    if getattr(splitter, "random_state", 0) is None and hasattr(splitter, "get_n_splits"):
-        if getattr(splitter, "shuffle", True):
-            splitter.random_state = seed
+    unseeded = getattr(splitter, "random_state", 0) is None and hasattr(splitter, "get_n_splits")
+    if unseeded and getattr(splitter, "shuffle", True):
+        splitter.random_state = seed
 
 
 def active_steps(pipeline: Pipeline) -> list[Estimator]:

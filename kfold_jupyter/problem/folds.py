@@ -159,9 +159,9 @@ def _partitions(structure: Structure, k: int, stratify: bool, options: Options) 
 def _draw(splitter: Any, structure: Structure) -> list[Array] | None:
     """scikit-learn's test rows, or None where its group splitters are slow or leave a fold empty."""
     groups = structure.groups
-    if groups is not None and isinstance(splitter, sk.StratifiedGroupKFold):
-        if (groups.max() + 1) * splitter.n_splits > _MOST_GROUP_TRIALS:
-            return None
+    trials = 0 if groups is None else (groups.max() + 1) * splitter.n_splits
+    if trials > _MOST_GROUP_TRIALS and isinstance(splitter, sk.StratifiedGroupKFold):
+        return None
     placeholder = np.empty((structure.n_rows, 0))
     with ignoring("sklearn"):  # Its warning about a rare class is our rare_class finding.
         tests = [test for _, test in splitter.split(placeholder, structure.classes, groups)]

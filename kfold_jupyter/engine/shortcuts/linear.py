@@ -84,7 +84,7 @@ def predict_all(
         solved.append(found is not None)
         if found is not None:
             slopes[varying, place] = found / scale
-    predicted = ((test - moments.mean[:-1]) @ slopes + moments.mean[-1]).T
+    predicted = (test @ slopes + (moments.mean[-1] - moments.mean[:-1] @ slopes)).T
     return [
         values if done and np.isfinite(values).all() else None
         for values, done in zip(predicted, solved, strict=True)

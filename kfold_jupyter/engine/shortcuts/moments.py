@@ -1,4 +1,4 @@
-"""Means and centred cross-products, which merge without ever subtracting."""
+"""Means and centred cross-products, which merge across folds without subtracting."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,8 @@ import numpy as np
 from ...common.types import Array
 from ...problem.table import take_rows
 
-_CHUNK_CELLS = 2**18
+_CHUNK_CELLS = 2**17
+_HEAD = 128
 
 
 @dataclass(frozen=True)
@@ -37,27 +38,35 @@ NOTHING = Moments(0.0, np.empty(0), np.empty(0))
 
 def moments_of(X: Array, y: Array, weights: Array | None, rows: Array | None = None) -> Moments:
     """Works in chunks that fit the CPU's cache, so the data are never copied whole."""
-    n_rows = len(y if rows is None else rows)
-    step = max(_CHUNK_CELLS // X.shape[1], 8 * X.shape[1])
+    rows = np.arange(len(y)) if rows is None else rows
+    if weights is not None:
+        rows = rows[weights[rows] > 0]
+    step = max(min(_CHUNK_CELLS // X.shape[1], 100 * _HEAD), 8 * X.shape[1])
     total = NOTHING
-    for start in range(0, n_rows, step):
-        chunk = slice(start, start + step) if rows is None else rows[start : start + step]
-        features = X[chunk] if isinstance(chunk, slice) else take_rows(X, chunk)
-        total += _of_chunk(features, y[chunk], None if weights is None else weights[chunk])
+    for start in range(0, len(rows), step):
+        chunk = rows[start : start + step]
+        block = take_rows(X, chunk).astype(float, copy=False)
+        total += _of_chunk(block, y[chunk], None if weights is None else weights[chunk])
     return total
 
 
 def _of_chunk(X: Array, y: Array, weights: Array | None) -> Moments:
+    """Overwrites X."""
     shares = np.ones(len(y)) if weights is None else weights
-    if not (weight := float(shares.sum())):
-        return NOTHING
-    # Measured from one of its rows, a constant column is exactly zero.
-    origin = np.append(X[shares.argmax()], y[shares.argmax()])
-    block = np.empty((len(y), len(origin)), order="F" if X.strides[0] < X.strides[1] else "C")
-    np.subtract(X, origin[:-1], out=block[:, :-1])
-    np.subtract(y, origin[-1], out=block[:, -1])
-    shift = shares @ block / weight
-    block -= shift
+    weight = float(shares.sum())
+    # Measured from one of its values, a constant column is exactly zero.
+    head = slice(_HEAD if weights is None else None)
+    origin = X[0] + shares[head] @ (X[head] - X[0]) / shares[head].sum()
+    X -= origin
+    y_mean = shares @ y / weight
+    y = y - y_mean
+    shift = np.append(shares @ X, shares @ y) / weight
     if weights is not None:
-        block *= np.sqrt(weights)[:, None]
-    return Moments(weight, origin + shift, block.T @ block)
+        X *= np.sqrt(weights)[:, None]
+        y *= np.sqrt(weights)
+    scatter = np.empty((len(shift), len(shift)))
+    scatter[:-1, :-1], scatter[-1] = X.T @ X, np.append(y @ X, y @ y)
+    scatter[:, -1] = scatter[-1]
+    # The origin is the mean of some of the rows, so this correction costs two digits at most.
+    scatter -= np.outer(weight * shift, shift)
+    return Moments(weight, np.append(origin, y_mean) + shift, scatter)

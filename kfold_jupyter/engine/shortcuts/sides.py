@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 from ...common.types import Array, Estimator, Rows
-from ...problem.estimators import home, parameters
+from ...problem.estimators import home, is_patched, parameters
 from ...problem.options import is_whole
 from ...problem.signature import signature
 
@@ -21,8 +21,8 @@ class Sides:
 
 
 def is_exactly(model: Estimator, *names: str) -> bool:
-    """A subclass may do anything, so it never qualifies."""
-    return type(model).__name__ in names and home(model) == "sklearn"
+    """A subclass or a patched class may do anything, so it never qualifies."""
+    return type(model).__name__ in names and home(model) == "sklearn" and not is_patched(model)
 
 
 def key_apart_from(model: Estimator, size: str) -> Hashable:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ...common.types import Estimator
 from ...problem.prediction import Prediction
-from . import forests, linear, neighbours
+from . import forests, linear, logistic, neighbours
 from .sides import Sides
 
 
@@ -22,6 +22,7 @@ SHORTCUTS = (
     Shortcut("one Gram matrix per fold", linear.key, linear.solve),
     Shortcut("one neighbour search per fold", neighbours.key, neighbours.solve),
     Shortcut("the largest forest grown once", forests.key, forests.solve),
+    Shortcut("the logistic solver called directly", logistic.key, logistic.solve),
 )
 
 

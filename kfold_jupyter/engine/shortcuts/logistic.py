@@ -1,0 +1,95 @@
+"""Logistic regression by scikit-learn's own loss and solver, without the layers around them.
+
+On small tables those layers take two thirds of a fit. The arithmetic is the same, step for step.
+"""
+
+import warnings
+from collections.abc import Hashable
+from functools import cache
+from numbers import Real
+
+import numpy as np
+from scipy import optimize, special
+from sklearn.exceptions import ConvergenceWarning
+
+from ...common.types import Array, Estimator
+from ...problem.estimators import defaults, parameters
+from ...problem.options import is_whole
+from ...problem.prediction import Prediction, predict
+from ..transforming import is_float_matrix
+from .sides import Sides, is_exactly
+
+_FREE = ("C", "tol", "max_iter", "random_state")
+
+
+def key(model: Estimator) -> Hashable:
+    if not is_exactly(model, "LogisticRegression"):
+        return None
+    usual = defaults(type(model))
+    others = (repr(v) == repr(usual[n]) for n, v in parameters(model).items() if n not in _FREE)
+    positive = (isinstance(x, Real) and 0 < float(x) < np.inf for x in (model.C, model.tol))
+    # Nothing is shared, so each model has a key of its own.
+    return all(others) and all(positive) and is_whole(model.max_iter, 1) and id(model)
+
+
+def solve(models: list[Estimator], sides: Sides) -> list[Prediction | None]:
+    assert sides.classes is not None
+    suits = is_float_matrix(sides.train) and is_float_matrix(sides.test)
+    if not (suits and np.bincount(sides.y, minlength=len(sides.classes)).all() and _agrees()):
+        return [None] * len(models)
+    return [_fit_and_predict(model, sides) for model in models]
+
+
+def _fit_and_predict(model: Estimator, sides: Sides) -> Prediction | None:
+    from sklearn._loss.loss import HalfBinomialLoss, HalfMultinomialLoss
+
+    X, y, weights = np.ascontiguousarray(sides.train), sides.y.astype(float), sides.weights
+    n_classes = int(sides.y.max()) + 1
+    loss = HalfBinomialLoss() if n_classes == 2 else HalfMultinomialLoss(n_classes=n_classes)
+    shape = (X.shape[1] + 1,) if n_classes == 2 else (n_classes, X.shape[1] + 1)
+    total = len(y) if weights is None else float(weights.sum())
+    strength = 1.0 / (model.C * total)
+
+    def objective(flat: Array) -> tuple[float, Array]:
+        both = flat.reshape(shape, order="F")
+        slopes = both[..., :-1]
+        losses, pull = loss.loss_gradient(y, X @ slopes.T + both[..., -1], weights)
+        pull /= total
+        gradient = np.empty(shape, order="F")
+        gradient[..., :-1] = (X.T @ pull if n_classes == 2 else pull.T @ X) + strength * slopes
+        gradient[..., -1] = pull.sum(axis=0)
+        size = slopes.ravel(order="K")
+        return losses.sum() / total + 0.5 * strength * (size @ size), gradient.ravel(order="F")
+
+    limits = {"maxiter": model.max_iter, "maxls": 50, "gtol": model.tol}
+    limits["ftol"] = 64 * np.finfo(float).eps
+    found = optimize.minimize(
+        objective, np.zeros(shape).ravel(), method="L-BFGS-B", jac=True, options=limits
+    )
+    both = found.x.reshape(shape, order="F")
+    decision = sides.test @ both[..., :-1].T + both[..., -1]
+    if not (np.isfinite(found.fun) and np.isfinite(decision).all()):
+        return None
+    if found.status:
+        message = f"lbfgs failed to converge after {found.nit} iterations."
+        warnings.warn(message, ConvergenceWarning, stacklevel=1)
+    if n_classes > 2:
+        return Prediction(decision.argmax(axis=1), special.softmax(decision, axis=1), decision)
+    last = special.expit(decision)
+    return Prediction((decision > 0) * 1, np.column_stack([1 - last, last]), decision[:, None])
+
+
+@cache
+def _agrees() -> bool:
+    """The loss classes are private, so a new scikit-learn is checked before it is trusted."""
+    from sklearn.linear_model import LogisticRegression
+
+    X = np.random.default_rng(0).normal(size=(30, 4))
+    for n_classes in (2, 3):
+        y, weights = np.arange(30) % n_classes, np.linspace(1, 2, 30)
+        model, classes = LogisticRegression(C=2.0), np.arange(n_classes)
+        ours = _fit_and_predict(model, Sides(X, y, weights, X, classes))
+        theirs = predict(model.fit(X, y, sample_weight=weights), X, classes)
+        if ours is None or not np.allclose(ours.proba, theirs.proba, rtol=1e-13, atol=0):  # type: ignore[arg-type]
+            return False
+    return True

@@ -1,0 +1,12 @@
+"""Run `python -m tests.benchmarks [SECTION [ROW ...]]`. It prints Markdown."""
+
+import sys
+from importlib import import_module
+
+from .timing import machine
+
+SECTIONS = ("engine", "scaling", "tables", "studies", "notebook", "coverage")
+
+print(machine())
+for section in sys.argv[1:2] or SECTIONS:
+    import_module(f"tests.benchmarks.{section}").main(*[sys.argv[2:]] * bool(sys.argv[2:]))

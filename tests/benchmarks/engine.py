@@ -1,0 +1,76 @@
+"""evaluate against scikit-learn at its best."""
+
+import subprocess
+import sys
+from functools import partial
+
+import numpy as np
+from cvmatrix import CVMatrix
+from sklearn.base import clone
+from sklearn.model_selection import KFold, StratifiedKFold
+
+from . import workloads
+from .timing import race, row, seconds, span, table
+
+ROWS = workloads.GOALS + workloads.OTHER_SHAPES
+
+
+def cold_seconds(number):
+    """The first call in a new process that has imported scikit-learn and made the data."""
+    code = (
+        "from tests.benchmarks.engine import ROWS, seconds;"
+        f"print(seconds(ROWS[{number}][2]().ours))"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    return float(done.stdout)
+
+
+def with_cvmatrix(work):
+    matrices = CVMatrix(scale_Y=False, ddof=0, copy=False)
+    matrices.fit(work.X, work.y[:, None])
+    scores = []
+    for _, test in KFold(10, shuffle=True, random_state=0).split(work.X):
+        (gram, moment), (mean, scale, y_mean, _) = matrices.training_XTX_XTY(test)
+        slopes = np.linalg.solve(gram + np.eye(len(gram)), moment)
+        predicted = ((work.X[test] - mean) @ (slopes / scale.T) + y_mean).ravel()
+        scores.append(1 - np.mean((work.y[test] - predicted) ** 2) / work.y[test].var())
+    return np.mean(scores)
+
+
+def bare_fits(work):
+    for train, _ in StratifiedKFold(10, shuffle=True, random_state=0).split(work.X, work.y):
+        clone(work.models[0]).fit(work.X[train], work.y[train])
+
+
+def main(only=()):
+    headers = ["scikit-learn", "Ours", "Ratio", "Goal", "`n_jobs=1`", "`n_jobs=-1`", "First call"]
+    table("The engine", "Workload", *headers)
+    for number, (title, goal, make) in enumerate(ROWS):
+        if only and str(number) not in only:
+            continue
+        work = make()
+        np.testing.assert_allclose(work.ours(n_jobs=-1), work.theirs(-1), rtol=1e-6)
+        times = race(
+            {
+                "serial": partial(work.theirs, 1),
+                "parallel": partial(work.theirs, -1),
+                "auto": work.ours,
+                "here": partial(work.ours, n_jobs=1),
+                "workers": partial(work.ours, n_jobs=-1),
+            }
+        )
+        theirs, ours = min(times["serial"], times["parallel"]), times["auto"]
+        others = map(span, (times["here"], times["workers"], cold_seconds(number)))
+        row(title, span(theirs), span(ours), f"{theirs / ours:,.1f}x", goal, *others)
+    if only:
+        return
+    work = workloads.wide_ridge()
+    np.testing.assert_allclose(with_cvmatrix(work), work.ours()[0])
+    times = race({"ours": work.ours, "theirs": partial(with_cvmatrix, work)})
+    print(f"\nScaled ridge, 150,000 x 120: {span(times['ours'])}; cvmatrix {span(times['theirs'])}.")
+    work = workloads.forests({})
+    times = race({"ours": work.ours, "bare": partial(bare_fits, work)})
+    print(f"One forest: {span(times['ours'])}; its bare fits on one core {span(times['bare'])}.")
+
+
+__all__ = ["ROWS", "main", "seconds"]
