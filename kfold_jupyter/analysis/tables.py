@@ -60,7 +60,7 @@ def predictions(board: Scoreboard, models: list[str]) -> pd.DataFrame:
         folds, rows = splits.fold_of[scorer.entries], splits.tested[scorer.entries]
         order = np.lexsort((rows, folds // splits.k))
         sample, rows = scorer.sample.take(order), data.positions[rows[order]]
-        part = {
+        part: dict[str, Any] = {
             "model": name,
             **_numbered(splits, folds[order]),
             "row": rows,

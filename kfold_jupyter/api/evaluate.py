@@ -12,7 +12,7 @@ from ..engine.cache import Store
 from ..engine.run import Run
 from ..problem.options import DEFAULTS, Options
 from ..problem.problem import Problem, pose
-from ..views.code import Names
+from ..views.code.script import Names
 from .progress import drive
 from .result import Result
 

@@ -28,7 +28,8 @@ from ..engine.training import refit
 from ..problem.naming import BASELINE
 from ..problem.splits import SplitList
 from ..views import sentences
-from ..views.code import Names, sklearn_code
+from ..views.code.program import sklearn_code
+from ..views.code.script import Names
 from ..views.colours import model_colours
 from ..views.latex import report_latex
 from ..views.report import Report

@@ -13,6 +13,14 @@ if TYPE_CHECKING:
 
 # For these, the plot says all that the rows would.
 _LONG_TABLES = ("versus_holdout", "permutation_test")
+_HEADERS = {
+    "reshuffle_std": "sd of reshuffles",
+    "fold_std": "sd of folds",
+    "n_train": "training rows",
+    "n_test": "test rows",
+    "seconds": "time",
+    "train_score": "on training rows",
+}
 
 
 class Study:
@@ -47,7 +55,14 @@ class Study:
         from ..views.plots.kinds import study_picture
 
         sheet = None if self._conclusion.kind == "importance" else self._sheet()
-        return part("study", self.sentence, study_picture(self._conclusion, self._colour), sheet)
+        picture = study_picture(self._conclusion, self._colour)
+        return str(part("study", self.sentence, picture, sheet))
 
     def _sheet(self) -> Any:
-        return None if self._conclusion.kind in _LONG_TABLES else sheets.of_frame(self.table)
+        return (
+            None
+            if self._conclusion.kind in _LONG_TABLES
+            else sheets.of_frame(
+                self.table, headers=_HEADERS | {"score": self._conclusion.metric.label}
+            )
+        )

@@ -30,13 +30,12 @@ Stream = Generator[list[Outcome], None, None]
 
 def dispatch(job: Job, tasks: list[Task], options: Options, background: bool) -> Stream:
     """`background` prefers workers: a thread cannot be stopped, nor its warnings caught."""
+    n_jobs = options.n_jobs or 1
     if options.executor is not None:
         from .executors import on_executor
 
         local = yield from on_executor(job, tasks, options.executor, HEARTBEAT_SECONDS)
         tasks, n_jobs = local, 1
-    else:
-        n_jobs = options.n_jobs or 1
     if n_jobs == 1 or (n_jobs == "auto" and cpu_count() == 1 and not background):
         for task in tasks:
             yield from _run_here(job, task, _threads_alone(job))

@@ -148,7 +148,9 @@ def _route(candidate: Candidate, data: Dataset, target: int, whole: bool) -> Rou
     portable = candidate.signature.portable and not candidate.is_function
     shortcut = shortcut and (shortcut, target)
     patched = any(is_patched(part) for _, part in walk(candidate.model))
-    return Route(source, stages, final, target, weighted, candidate.pairwise, portable, shortcut, patched)
+    return Route(
+        source, stages, final, target, weighted, candidate.pairwise, portable, shortcut, patched
+    )
 
 
 def _unroll(model: Estimator) -> list[Estimator]:

@@ -99,7 +99,7 @@ class Parcel:
         handle, self.path = tempfile.mkstemp(prefix="kfold-")
         try:
             with open(handle, "wb") as file:
-                for part in (head, *(buffer.raw() for buffer in buffers)):
+                for part in (memoryview(head), *(buffer.raw() for buffer in buffers)):
                     start = file.tell()
                     self._spans.append((start, start + file.write(part)))
                     file.write(bytes(-file.tell() % _ALIGNMENT))

@@ -15,7 +15,7 @@ from ..common.errors import InputError, suggest
 from ..problem.models import Entrant, read_models
 from ..problem.options import Options
 from ..problem.table import Table
-from ..views.code import Names
+from ..views.code.script import Names
 from .arguments import column_or_variable, read_data, read_options, variable
 from .cell import Cell
 from .cell_models import cell_models

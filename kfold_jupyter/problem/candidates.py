@@ -89,7 +89,7 @@ def _match(
     model, scaled = entrant.model, options.prepare is True
     if from_catalog := isinstance(model, str):
         scaled = scaled or CATALOG[model].scaled
-        model = catalog_model(model, data.target.task, data.is_sparse)
+        model = catalog_model(model, data)
     as_passed = "series" if data.table.single and not data.numeric else "frame"
     candidate = Candidate(entrant, model, data.features, as_passed)
     own_preparation = candidate.is_function
@@ -117,7 +117,9 @@ def _match(
         if own_preparation and not candidate.is_function and _may_use_names(candidate):
             return candidate  # Encoding would take away the columns that it picks.
         if not ready or (asked and not from_catalog):
-            needs = intake.needs_of(model, scaled)
+            # Only ridge's penalty keeps a slope that rests on a few outliers in check.
+            tails = from_catalog and type(model).__name__ == "Ridge"
+            needs = replace(intake.needs_of(model, scaled), tails=tails)
             if needs not in plans:
                 plans[needs] = plan_preparation(data, needs, options.seed)
             return replace(candidate, preparation=plans[needs], form="array")

@@ -1,7 +1,7 @@
 """Ready-made models by name."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
@@ -10,10 +10,12 @@ from sklearn.preprocessing import MaxAbsScaler, StandardScaler
 
 from ..common.errors import InputError
 from ..common.types import Estimator
+from .dataset import Dataset
 from .estimators import defaults
 from .options import CLASSIFICATION
 
 Maker = Callable[[], Estimator]
+_LARGE_TABLE = 50_000
 
 
 def _make(path: str, **settings: Any) -> Maker:
@@ -41,10 +43,8 @@ class Entry:
     regressor: Maker | None = None
     scaled: bool = True
     takes_sparse: bool = True
-    cost: tuple[float, float] = (
-        1e-7,
-        1.0,
-    )  # A fit takes very roughly a · rows^b · columns seconds.
+    when_small: dict[str, Any] = field(default_factory=dict)
+    cost: tuple[float, float] = (1e-7, 1.0)  # A fit takes about a · rows^b · columns seconds.
 
     def seconds(self, n_rows: int, n_columns: int) -> float:
         return float(self.cost[0] * n_rows ** self.cost[1] * n_columns)
@@ -58,7 +58,7 @@ CATALOG = {
     "ridge": Entry(_make("linear_model.RidgeClassifier"), _make("linear_model.Ridge")),
     "lasso": Entry(
         _sparse_logistic,
-        _on_scaled_target(_make("linear_model.Lasso", alpha=0.01, max_iter=5000)),
+        _on_scaled_target(_make("linear_model.Lasso", alpha=0.003, max_iter=5000)),
         cost=(1e-6, 1.0),
     ),
     "knn": Entry(
@@ -85,6 +85,8 @@ CATALOG = {
         cost=(5e-7, 1.0),
         scaled=False,
         takes_sparse=False,
+        # On small tables these score about as well as the defaults, in under half the time.
+        when_small={"max_leaf_nodes": 8, "learning_rate": 0.2, "max_iter": 70},
     ),
     "mlp": Entry(
         _make("neural_network.MLPClassifier", max_iter=500, tol=1e-3),
@@ -108,14 +110,14 @@ def quick_names(is_sparse: bool) -> list[str]:
     return ["linear", "tree"] if is_sparse else ["linear", "tree", "boosting"]
 
 
-def catalog_model(name: str, task: str, is_sparse: bool) -> Estimator:
+def catalog_model(name: str, data: Dataset) -> Estimator:
     entry = CATALOG[name]
-    make = entry.classifier if task == CLASSIFICATION else entry.regressor
+    make = entry.classifier if data.target.n_classes else entry.regressor
     if make is None:
         raise InputError(f"{name!r} predicts classes, but this is regression. Try 'linear'.")
-    if is_sparse and not entry.takes_sparse:
+    if data.is_sparse and not entry.takes_sparse:
         raise InputError(f"{name!r} cannot use a sparse matrix. Try 'linear' or 'forest'.")
-    return make()
+    return make().set_params(**(entry.when_small if len(data) < _LARGE_TABLE else {}))
 
 
 def behind_scaler(model: Estimator, is_sparse: bool) -> Estimator:

@@ -42,9 +42,13 @@ def is_model(thing: Any) -> bool:
     return hasattr(thing, "predict") or hasattr(type(last_step(thing)), "predict")
 
 
-@lru_cache(maxsize=256)
 def defaults(kind: type) -> dict[str, Any]:
-    found = list(inspect.signature(kind.__init__).parameters.values())[1:]  # type: ignore[misc]
+    return _defaults(kind.__init__)  # type: ignore[misc]
+
+
+@lru_cache(maxsize=256)
+def _defaults(initializer: Any) -> dict[str, Any]:
+    found = list(inspect.signature(initializer).parameters.values())[1:]
     return {p.name: p.default for p in found if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
 
 

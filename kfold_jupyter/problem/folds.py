@@ -157,7 +157,7 @@ def _partitions(structure: Structure, k: int, stratify: bool, options: Options) 
 
 
 def _draw(splitter: Any, structure: Structure) -> list[Array] | None:
-    """scikit-learn's test rows, or None where its group splitters are slow or leave a fold empty."""
+    """scikit-learn's test rows, or None where its splitter is slow or leaves a fold empty."""
     groups = structure.groups
     trials = 0 if groups is None else (groups.max() + 1) * splitter.n_splits
     if trials > _MOST_GROUP_TRIALS and isinstance(splitter, sk.StratifiedGroupKFold):

@@ -34,6 +34,7 @@ class Needs:
     sparse_text: bool = False
     non_negative: bool = False
     ordinal: bool = False
+    tails: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +100,7 @@ def plan_preparation(data: Dataset, needs: Needs, seed: int) -> Preparation:
     if data.target.n_classes > _MOST_TARGET_ENCODED_CLASSES:
         few, many = few + many, []
     blocks = [
-        _numbers(numbers, needs),
+        _numbers(numbers, needs, needs.tails and not all_numbers),
         _dates(dates, needs),
         _categories(few, needs),
         _many_valued(many, needs, data.target.n_classes, seed),
@@ -138,9 +139,10 @@ def _scaler(needs: Needs) -> Estimator:
     return sk.MinMaxScaler(clip=True) if needs.non_negative else sk.StandardScaler()
 
 
-def _numbers(columns: list[Column], needs: Needs) -> Block:
+def _numbers(columns: list[Column], needs: Needs, tails: bool) -> Block:
     steps = _imputer(needs) + [_scaler(needs)] * needs.scaled
-    return Block("numbers", columns, tidy.as_number, steps, len(columns))
+    steps += [sk.FunctionTransformer(tidy.with_tails)] * tails
+    return Block("numbers", columns, tidy.as_number, steps, len(columns) * (1 + tails))
 
 
 def _dates(columns: list[Column], needs: Needs) -> Block:

@@ -15,10 +15,10 @@ from scipy import sparse
 
 from .estimators import LIBRARIES, has_parameters, home, parameters
 
-_SCALARS = frozenset(
-    [type(None), bool, int, float, str, bytes, slice, range, Decimal, pd.Timestamp]
-    + [type(pd.NA), type(pd.NaT), datetime.date, datetime.datetime]
-)
+_SCALARS = {
+    *(type(None), bool, int, float, str, bytes, slice, range, Decimal, pd.Timestamp),
+    *(type(pd.NA), type(pd.NaT), datetime.date, datetime.datetime),
+}
 _TRUSTED = LIBRARIES | {"numpy", "builtins"}
 # State that `clone` carries over although it is not a parameter.
 _HIDDEN_STATE = ("_metadata_request", "_skl_callbacks")

@@ -12,11 +12,11 @@ from ..common.types import Array
 from ..common.words import listing, show
 from .tidy import as_date, as_number
 
-GAP_MARKS = frozenset(
-    ["", "?", "??", "-", "--", "---", "–", "—", ".", "..", "...", "*", "na", "n/a", "n.a.", "nan"]
-    + ["nat", "null", "(null)", "none", "nil", "missing", "unknown", "<na>", "\\n", "(blank)"]
-    + ["#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "tbd", "n.d."]
-)
+GAP_MARKS = {
+    *("", "?", "??", "-", "--", "---", "–", "—", ".", "..", "...", "*", "na", "n/a", "n.a."),
+    *("nan", "nat", "null", "(null)", "none", "nil", "missing", "unknown", "<na>", "\\n"),
+    *("(blank)", "tbd", "n.d.", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
+}
 _LEAST_READABLE_SHARE = 0.9
 _FEW_LEVELS = 12
 _SAMPLE = 200

@@ -50,9 +50,10 @@ class Target:
         n_classes = self.n_classes
         return bool(n_classes and self.class_counts.min() < len(self.values) / n_classes / 2)
 
-    def labels(self, values: Array) -> Array:
+    def labels(self, values: Any) -> Array:
         """Values as the user writes them."""
-        return values if self.classes is None else self.classes[values]
+        labels: Array = values if self.classes is None else self.classes[values]
+        return labels
 
 
 def read_target(column: pd.Series, task: str | None, positive: Any) -> tuple[Target, Array]:

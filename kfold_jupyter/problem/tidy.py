@@ -68,10 +68,15 @@ def as_date_parts(column: pd.Series, formats: tuple[str, ...] = ("ISO8601",)) ->
     """The trend, the weekday, the hour, and the places in the yearly and daily cycles."""
     dates = as_date(column, formats)
     hour = dates.hour + dates.minute / 60 + dates.second / 3600
-    season = (dates.dayofyear - 1 + hour / 24) / 366
+    season = (dates.day_of_year - 1 + hour / 24) / 366
     turns = [2 * np.pi * season, 2 * np.pi * hour / 24]
     waves = [wave(turn) for turn in turns for wave in (np.sin, np.cos)]
-    return np.column_stack([dates.year + season, dates.dayofweek, hour, *waves])
+    return np.column_stack([dates.year + season, dates.day_of_week, hour, *waves])
+
+
+def with_tails(scaled: Any) -> Any:
+    """Add each column's excess beyond 3 sd, so that outliers do not bend the main slope."""
+    return np.hstack([scaled, scaled - np.clip(scaled, -3, 3)])
 
 
 def select(rows: Any, columns: list[Any], form: str = "frame") -> Any:

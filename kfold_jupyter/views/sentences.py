@@ -67,7 +67,7 @@ def settings(board: Scoreboard) -> str:
     if target.n_classes:
         parts[0] = f"classification, {parts[0]}"
     if target.positive is not None:
-        parts.append(f"positive class {show(target.labels(np.array(target.positive)))}")
+        parts.append(f"positive class {show(target.labels(target.positive))}")
     if data.n_groups:
         parts.append(count(data.n_groups, "group"))
     if data.weights is not None:
@@ -133,6 +133,8 @@ def treatment(board: Scoreboard) -> list[str]:
         each.name for each in prepared if each.preparation and each.preparation.needs.scaled
     ]:
         lines.append(f"Numbers are scaled for {listing(scaled)}.")
+    if tailed := [c.name for c in prepared if c.preparation and c.preparation.needs.tails]:
+        lines.append(f"Beside other columns, numbers past 3 sd get their own slope in {tailed[0]}.")
     if prepared:
         who = (
             ""
@@ -169,7 +171,7 @@ def methods(board: Scoreboard) -> str:
         else "computed over all held-out predictions"
     )
     if board.target.positive is not None:
-        how += f", with {show(board.target.labels(np.array(board.target.positive)))} as the positive class"
+        how += f", with {show(board.target.labels(board.target.positive))} as the positive class"
     guard = " and widened to at least the Wilson interval" * (metric.shape is Shape.UNIT)
     parts.append(
         f"The metric was {metric.label}, {how}. 95% intervals follow Nadeau and Bengio's "
@@ -209,7 +211,8 @@ def _tuning(board: Scoreboard) -> list[str]:
             excess = metric.sign * (claimed - held_out)
             line += (
                 f" Its own best {metric.label} averaged {write(claimed)} against {write(held_out)} "
-                f"on held-out rows: {'over' if excess > 0 else 'under'}stated by {write(abs(excess))}."
+                f"on held-out rows: {'over' if excess > 0 else 'under'}stated by "
+                f"{write(abs(excess))}."
             )
         lines.append(line)
     return lines

@@ -1,5 +1,6 @@
 """Tables other than the ranking, as finished text."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -14,13 +15,15 @@ from .report import Row, Sheet, shown_models
 _MOST_FOLDS, _MOST_FOLD_MODELS = 30, 4
 
 
-def of_frame(frame: pd.DataFrame, most_rows: int = 30, most_columns: int = 9) -> Sheet:
+def of_frame(
+    frame: pd.DataFrame, most_rows: int = 30, most_columns: int = 9, headers: Mapping[str, str] = {}
+) -> Sheet:
     shown = frame.iloc[:most_rows, :most_columns]
     columns = [_cells(name, column) for name, column in shown.items()]
     rest = {"rows": len(frame) - most_rows, "columns": frame.shape[1] - most_columns}
     hidden = " and ".join(f"{n:,} more {what}" for what, n in rest.items() if n > 0)
     return Sheet(
-        [shorten(str(name), 24) for name in shown.columns],
+        [shorten(str(headers.get(name, name)), 24) for name in shown.columns],
         [Row(list(cells)) for cells in zip(*columns, strict=True)],
         hidden and f"Not shown: {hidden}.",
     )
@@ -33,6 +36,13 @@ def _cells(name: Any, column: pd.Series) -> list[str]:
     values = column.to_numpy(dtype=float, na_value=np.nan)
     if name == "seconds":
         return [duration(value) for value in values]
+    # Data that were recorded with few decimals keep them.
+    for places in range(3):
+        if (
+            np.allclose(values, values.round(places), rtol=1e-12, equal_nan=True)
+            and name != "score"
+        ):
+            return [f"{value:z,.{places}f}" if np.isfinite(value) else NO_VALUE for value in values]
     return list(map(digits_for(values), values))
 
 

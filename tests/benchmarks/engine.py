@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.model_selection import KFold, StratifiedKFold
 
 from . import workloads
-from .timing import race, row, seconds, span, table
+from .timing import race, row, span, table
 
 ROWS = workloads.GOALS + workloads.OTHER_SHAPES
 
@@ -67,10 +67,9 @@ def main(only=()):
     work = workloads.wide_ridge()
     np.testing.assert_allclose(with_cvmatrix(work), work.ours()[0])
     times = race({"ours": work.ours, "theirs": partial(with_cvmatrix, work)})
-    print(f"\nScaled ridge, 150,000 x 120: {span(times['ours'])}; cvmatrix {span(times['theirs'])}.")
+    print(
+        f"\nScaled ridge, 150,000 x 120: {span(times['ours'])}; cvmatrix {span(times['theirs'])}."
+    )
     work = workloads.forests({})
     times = race({"ours": work.ours, "bare": partial(bare_fits, work)})
     print(f"One forest: {span(times['ours'])}; its bare fits on one core {span(times['bare'])}.")
-
-
-__all__ = ["ROWS", "main", "seconds"]

@@ -99,7 +99,9 @@ def scaled(model):
 
 
 def small_logistic(names):
-    return Workload([scaled(LogisticRegression())], *datasets.load_breast_cancer(return_X_y=True), names)
+    return Workload(
+        [scaled(LogisticRegression())], *datasets.load_breast_cancer(return_X_y=True), names
+    )
 
 
 def five_models(rows=5000):
@@ -139,7 +141,9 @@ def leave_one_out(rows=2500):
 
 
 def forests(grid):
-    return Workload([RandomForestClassifier(random_state=0)], *classes(2000, 20), ["accuracy"], grid)
+    return Workload(
+        [RandomForestClassifier(random_state=0)], *classes(2000, 20), ["accuracy"], grid
+    )
 
 
 def real_logistic():
@@ -155,7 +159,11 @@ def real_models():
     text = list(X.select_dtypes(exclude="number"))
     hot = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
     front = make_column_transformer((hot, text), remainder=StandardScaler())
-    models = [LogisticRegression(), GaussianNB(), DecisionTreeClassifier(max_depth=3, random_state=0)]
+    models = [
+        LogisticRegression(),
+        GaussianNB(),
+        DecisionTreeClassifier(max_depth=3, random_state=0),
+    ]
     return Workload([make_pipeline(front, m) for m in models], X, y, ["roc_auc", "accuracy", "f1"])
 
 
@@ -169,13 +177,21 @@ GOALS = [
     ("15 values of `n_neighbors`, 6,000 x 10", "8x", neighbour_grid),
     ("Scaled ridge, 150,000 x 120", "10x", wide_ridge),
     ("Leave-one-out linear regression, 2,500 rows", "100x", leave_one_out),
-    ("Forests of 50, 100, 150 and 200 trees", "2x", lambda: forests({"n_estimators": [50, 100, 150, 200]})),
+    (
+        "Forests of 50, 100, 150 and 200 trees",
+        "2x",
+        lambda: forests({"n_estimators": [50, 100, 150, 200]}),
+    ),
     ("One forest, 2,000 x 20", "1x", lambda: forests({})),
 ]
 OTHER_SHAPES = [
     ("Scaled logistic regression on digits, 10 classes, three metrics", "", real_logistic),
     ("Three models behind a ColumnTransformer on lending_club, three metrics", "", real_models),
-    ("Scaled logistic regression, 20,000 x 200, five metrics", "", lambda: large_logistic(20_000, 200)),
+    (
+        "Scaled logistic regression, 20,000 x 200, five metrics",
+        "",
+        lambda: large_logistic(20_000, 200),
+    ),
     ("15 values of `n_neighbors`, 10,000 x 40", "", lambda: neighbour_grid(10_000, 40)),
     ("Scaled ridge, 5,000 x 600", "", lambda: wide_ridge(5000, 600)),
     ("Scaled ridge, 400 x 8", "", lambda: wide_ridge(400, 8)),

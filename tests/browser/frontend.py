@@ -101,7 +101,8 @@ class Notebook:
 
     def command(self, name, **arguments):
         self.page.evaluate(
-            "([name, args]) => { window.jupyterapp.commands.execute(name, args) }", [name, arguments]
+            "([name, args]) => { window.jupyterapp.commands.execute(name, args) }",
+            [name, arguments],
         )
 
     def cell(self, number):

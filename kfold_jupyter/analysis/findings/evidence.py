@@ -21,7 +21,7 @@ def agreement(data: Dataset, rows: Array, first: Array, second: Array, spare: in
     y = data.target.values[rows]
     if data.target.n_classes:
         chance = 1 - np.square(np.bincount(y) / len(y)).sum()
-        differ = max(0, np.count_nonzero(y[first] != y[second]) - spare) / max(len(first), 1)
+        differ = max(0, int((y[first] != y[second]).sum()) - spare) / max(len(first), 1)
     else:
         chance, differ = 2 * y.var(), np.square(y[first] - y[second]).sum() / max(len(first), 1)
     return float(1 - differ / chance) if chance > 0 and len(first) else 0.0

@@ -25,7 +25,7 @@ def wrong_scale(board: Scoreboard) -> Iterator[Finding]:
         ratio = np.ptp(theirs) / np.ptp(usual) if np.ptp(usual) else 1.0
         apart = theirs[1] < usual[0] or theirs[0] > usual[1] or ratio > 3 or ratio < 1 / 3
         ranks = [part[:20_000].argsort().argsort() for part in (truth, guess)]
-        follows = np.corrcoef(*ranks)[0, 1] > max(0.3, 3 / np.sqrt(len(truth)))
+        follows = np.corrcoef(ranks[0], ranks[1])[0, 1] > max(0.3, 3 / np.sqrt(len(truth)))
         # Under time folds a model may simply lag behind a trend, so more is asked.
         if apart and follows and (board.splits.times is None or not 0.02 < ratio < 50):
             yield Finding(

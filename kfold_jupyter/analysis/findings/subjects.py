@@ -15,34 +15,12 @@ from ...problem.problem import Problem
 from .evidence import agreement, sample_rows
 from .finding import Finding
 
-_SUBJECTS = frozenset(
-    [
-        "subject",
-        "subj",
-        "patient",
-        "participant",
-        "person",
-        "individual",
-        "user",
-        "customer",
-        "client",
-        "respondent",
-        "student",
-        "employee",
-        "animal",
-        "speaker",
-        "author",
-        "household",
-        "family",
-        "account",
-        "device",
-        "player",
-        "donor",
-    ]
-)
-_MEASURES = frozenset(
-    ["year", "yr", "month", "week", "day", "days", "hour", "age", "time", "date", "count"]
-)
+_SUBJECTS = {
+    *("subject", "subj", "patient", "participant", "person", "individual", "user", "customer"),
+    *("client", "respondent", "student", "employee", "animal", "speaker", "author", "household"),
+    *("account", "device", "player", "donor"),
+}
+_MEASURES = {"year", "yr", "month", "week", "day", "days", "hour", "age", "time", "date", "count"}
 _FEWEST_LEVELS, _MANY_LEVELS = 5, 15
 _HEAD = 3000
 _MOST_ROWS = 150_000

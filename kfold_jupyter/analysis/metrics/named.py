@@ -54,9 +54,11 @@ def _ranking(name: str, label: str, area: Any, trials: Any) -> Metric:
 
 
 def _loss(name: str, label: str, scorer: str, term: Any, **parts: Any) -> Metric:
-    parts = {"formula": f.mean, "scorer": f"neg_{scorer}"} | parts
+    parts.setdefault("formula", f.mean)
     task = CLASSIFICATION if "needs" in parts else REGRESSION
-    return Metric(name, label, task, Shape.ERROR, True, tally=f.sums(term), **parts)
+    return Metric(
+        name, label, task, Shape.ERROR, True, tally=f.sums(term), scorer=f"neg_{scorer}", **parts
+    )
 
 
 def _squared(sample: Sample) -> Array:

@@ -7,7 +7,7 @@ from ...analysis.scoreboard import Scoreboard
 from ...problem.dataset import dropped_columns
 from ...problem.options import DEFAULTS
 from ...problem.table import is_name
-from ...views.source import Source, UnwritableError, bracketed
+from ...views.code.source import Source, UnwritableError, bracketed
 from ..flags import READS, flag
 from .settings import Settings
 
@@ -54,10 +54,8 @@ def _values(settings: Settings, board: Scoreboard) -> dict[str, Any]:
 
 
 def _flag_words(name: str, value: Any) -> list[str]:
-    if (
-        (isinstance(value, bool)
-        and name != "positive")
-        or (name == "prepare" and value in ("true", "false"))
+    if (isinstance(value, bool) and name != "positive") or (
+        name == "prepare" and value in ("true", "false")
     ):
         return [flag(name) if value in (True, "true") else f"--no-{name}"]
     if isinstance(value, list):

@@ -24,7 +24,8 @@ NONE, AS_GIVEN = ("none",), ("as given",)  # Tuples, so that no column name can 
 
 def row(*children: Any, **layout: Any) -> Any:
     found = w.Box(children, layout={"flex_flow": "row wrap", "align_items": "center", **layout})
-    return found.add_class("kf-row") or found
+    found.add_class("kf-row")
+    return found
 
 
 def set_visible(widget: Any, visible: bool) -> None:
@@ -79,23 +80,18 @@ class Controls:
         self.data.options = [(name, name) for name in sources]
         set_visible(self.data, bool(sources))
 
-        more = w.Accordion(
+        self.more = w.ToggleButton(description="More", icon="caret-right", layout={"width": "72px"})
+        self.extras = w.VBox(
             [
-                w.VBox(
-                    [
-                        row(self.repeats, self.seed, self.positive),
-                        row(self.groups, self.time),
-                        row(self.drop, self.prepare),
-                    ]
-                )
-            ]
+                row(self.repeats, self.seed, self.positive, self.prepare),
+                row(self.groups, self.time, self.drop, align_items="flex-start"),
+            ],
+            layout={"display": "none"},
         )
-        more.set_title(0, "More")
-        more.selected_index = None
-        ticks = row(
-            w.Label("Models"), *self.models.values(), max_height="132px", overflow="hidden auto"
-        )
-        self.box = w.VBox([row(self.data, self.target, self.metric, self.k, self.loo), ticks, more])
+        self.more.observe(self._unfold, "value")
+        ticks = row(w.Label("Models"), *self.models.values(), max_height="132px")
+        ticks.layout.overflow = "hidden auto"
+        self.rows = [row(self.data, self.target, self.metric, self.k, self.loo), ticks]
 
         for name in ("data", "target", "metric", "repeats", "seed", "groups", "time", "positive"):
             self._report(getattr(self, name), name, lambda value: None if value == NONE else value)
@@ -105,6 +101,10 @@ class Controls:
         self._report(self.loo, "k", lambda ticked: "loo" if ticked else self.k.value)
         for box in self.models.values():
             self._report(box, "models", lambda _: [n for n, b in self.models.items() if b.value])
+
+    def _unfold(self, change: Any) -> None:
+        set_visible(self.extras, change["new"])
+        self.more.icon = "caret-down" if change["new"] else "caret-right"
 
     def _report(self, widget: Any, name: str, read: Callable[[Any], Any]) -> None:
         def changed(change: Any) -> None:

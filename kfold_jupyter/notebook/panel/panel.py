@@ -20,10 +20,10 @@ from ...problem.dataset import dropped_columns
 from ...problem.models import read_models
 from ...problem.options import Options
 from ...problem.table import Table
-from ...views.code import Names
+from ...views.code.script import Names
 from .. import cells
 from ..arguments import frames_in, read_data
-from .controls import AS_GIVEN, Controls
+from .controls import AS_GIVEN, Controls, row
 from .lane import HAS_THREADS
 from .screen import Screen
 from .session import Session, Shown
@@ -66,9 +66,9 @@ class Panel(w.VBox):  # type: ignore[misc]
         self._controls = Controls(self._settings, sources, self._change)
         self._screen = Screen(lambda: self._session.redraw_tab(), self._apply_fix)
         self._session = Session(self._screen, self._show)
-        super().__init__(
-            [self._controls.box, *self._screen.children], layout={"max_width": "760px"}
-        )
+        controls, screen = self._controls, self._screen
+        top = [*controls.rows, row(controls.more, *screen.actions), controls.extras]
+        super().__init__([*top, *screen.children], layout={"max_width": "724px"})
         self.add_class("kf-live")
         self._screen.run.on_click(lambda _: self._session.request(self._settings, consent=True))
         self._screen.stop.on_click(lambda _: self._session.stop())

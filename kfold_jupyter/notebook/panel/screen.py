@@ -1,4 +1,4 @@
-"""The panel's outputs: the status line, the report, and the copy that is saved with the notebook."""
+"""The panel's outputs: the status line, the report, and the copy saved with the notebook."""
 
 import base64
 import os
@@ -14,7 +14,7 @@ from ...api.result import Result
 from ...common.words import duration
 from ...engine.run import Run
 from ...views.html import FINDINGS_SHOWN, lead_pictures, part
-from .controls import row, set_visible
+from .controls import set_visible
 from .tabs import SCORES, Tabs
 
 _WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
@@ -36,8 +36,8 @@ class Screen:
             "text/html": part("snapshot", part("line", "No result yet."), False),
         }
         self._handles: list[Any] = []
+        self.actions = [self.run, self.stop, self._bar, self._status, w.HTML(part("panel_style"))]
         self.children = [
-            row(self.run, self.stop, self._bar, self._status, w.HTML(part("panel_style"))),
             self._problem,
             self._head,
             *self._rows,

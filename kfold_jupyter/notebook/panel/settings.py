@@ -14,7 +14,7 @@ from ...problem.models import Entrant
 from ...problem.options import Options
 from ...problem.problem import Problem
 from ...problem.table import Table, is_name
-from ...views.code import Names
+from ...views.code.script import Names
 
 
 @dataclass(frozen=True, eq=False)

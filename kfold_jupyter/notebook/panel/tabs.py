@@ -110,13 +110,12 @@ class Tabs:
         self.pages[CHOOSE_K].value = self.pages[CHOOSE_K].value or part(
             "line", f"Refitting {board.best}…"
         )
-        studies = ((choose_k, None), (versus_holdout, 10))
         try:
-            return "".join(
-                result._study(*each, None, drive)._repr_html_() for each in studies
-            ), False
+            choice = result._study(choose_k, None, None, drive)
+            holdout = result._study(versus_holdout, 10, None, drive)
         except StoppedError:
             return part("line", "Stopped."), True
+        return choice._repr_html_() + holdout._repr_html_(), False
 
 
 def _errors(result: Result, model: str) -> str:
@@ -125,6 +124,8 @@ def _errors(result: Result, model: str) -> str:
     if not kinds:
         return str(part("line", f"{model} has no predictions."))
     worst = result.worst_rows(10, model)
+    if board.data.left_out.get(board.target.name) == "target":
+        worst = worst.drop(columns=worst.columns[4:].intersection([board.target.name]))
     pictures = [picture(board, kind, model) for kind in kinds]
     return part("exhibit", "", pictures, None) + part(
         "exhibit", "The rows predicted worst", [], sheets.of_frame(worst, most_columns=8)

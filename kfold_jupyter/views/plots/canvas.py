@@ -5,6 +5,7 @@ import io
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -15,6 +16,7 @@ from ...common.quiet import ignoring
 from ..colours import PAPER
 
 WIDTH = 7.5
+_HALF_WIDTH = 3.625  # Two fit side by side.
 _CSS_DPI, _DENSITY = 96, 2
 _lock = threading.Lock()  # matplotlib's text caches are shared between threads.
 
@@ -33,12 +35,22 @@ class Picture:
 
 
 def render(
-    draw: Callable[[Axes], None], height: float, title: str, alt: str, quick: bool = False
+    draw: Callable[[Axes], None],
+    height: float,
+    title: str,
+    alt: str,
+    quick: bool = False,
+    half: bool = False,
 ) -> Picture:
     """`quick` suits plots of named rows. It sets margins by hand, which halves the time."""
     with _lock, ignoring("matplotlib|kfold_jupyter"):  # A glyph may be missing from the font.
-        layout = "none" if quick else "constrained"
-        figure = Figure((WIDTH, height), _CSS_DPI * _DENSITY, facecolor=PAPER, layout=layout)
+        layout: Any = "none" if quick else "constrained"
+        figure = Figure(
+            (_HALF_WIDTH if half else WIDTH, height),
+            _CSS_DPI * _DENSITY,
+            facecolor=PAPER,
+            layout=layout,
+        )
         canvas = FigureCanvasAgg(figure)
         ax = figure.add_subplot()
         draw(ax)
@@ -66,9 +78,10 @@ def _with_palette(image: Image.Image) -> Image.Image:
     return image
 
 
-def pyplot_axes(height: float) -> Axes:
+def pyplot_axes(height: float, half: bool = False) -> Axes:
     """A figure that notebooks display by themselves and `plt.show` finds."""
     from matplotlib import pyplot
 
-    ax: Axes = pyplot.subplots(figsize=(WIDTH, height), layout="constrained", facecolor=PAPER)[1]
+    size = (1.3 * _HALF_WIDTH, 1.2 * height) if half else (WIDTH, height)
+    ax: Axes = pyplot.subplots(figsize=size, layout="constrained", facecolor=PAPER)[1]
     return ax

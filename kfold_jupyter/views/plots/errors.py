@@ -1,6 +1,6 @@
 """Plots of where one model goes wrong."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -16,12 +16,16 @@ from ..colours import INK, MUTED, PAPER, model_colours
 from . import style
 
 MOST_CLASSES = 40
-_MOST_CURVES, _MOST_CORNERS, _MOST_POINTS = 30, 1500, 4000
+_MOST_CURVES, _MOST_CORNERS, _MOST_POINTS = 60, 1500, 4000
 _BINS = 10
 
 
+def few_classes(board: Scoreboard) -> bool:
+    return board.target.n_classes <= 4
+
+
 def confusion_height(board: Scoreboard) -> float:
-    return float(np.clip(1.9 + 0.28 * board.target.n_classes, 2.6, 7.2))
+    return float(np.clip(1.9 + 0.28 * board.target.n_classes, 3.2, 7.2))
 
 
 def confusion(ax: Axes, board: Scoreboard, model: str | None) -> None:
@@ -41,15 +45,14 @@ def confusion(ax: Axes, board: Scoreboard, model: str | None) -> None:
         ink = PAPER if shares[row, column] > 0.6 else INK
         text = f"{counts[row, column]:,}" if len(shown) <= 12 else _compact(counts[row, column])
         ax.text(column, row, text, ha="center", va="center", **style.plain(ink, size))
-    labels = [shorten(target.class_names[code], 18) for code in shown]
+    labels = [shorten(target.class_names[code], 12 if few_classes(board) else 18) for code in shown]
     style.frame(ax, "predicted", "actual", grid=None)
     style.name_rows(ax, labels)
-    upright = max(map(len, labels)) * len(labels) > (40 if len(labels) <= 6 else 62)
+    upright = max(map(len, labels)) * len(labels) > (32 if few_classes(board) else 62)
     ax.set_xticks(range(len(shown)), labels, rotation=90 * upright, **style.plain())
-    ax.set_box_aspect(0.5 if len(shown) <= 6 else None)
-    repeats = f" over {board.splits.repeats} repeats" * (board.splits.repeats > 1)
+    repeats = f", {board.splits.repeats} repeats" * (board.splits.repeats > 1)
     cut = f", {len(shown)} largest classes" * (len(shown) < n_classes)
-    style.title(ax, f"{shorten(name, 34)}: held-out counts{repeats}{cut}")
+    style.title(ax, f"Held-out counts{repeats}{cut}", name)
 
 
 def _compact(number: int) -> str:
@@ -82,13 +85,15 @@ def _curves(
     points: Callable[[Curve], tuple[Array, Array]],
     joins: str,
 ) -> None:
-    target = board.target
-    found, each = list(_fold_curves(board, name)), "fold"
-    if target.positive is None or not found:
-        sample = board.scorer(name).sample
-        labels = range(target.n_classes) if target.positive is None else [target.positive]
+    target, everything = board.target, board.scorer(name).everything
+    labels = range(target.n_classes) if target.positive is None else [target.positive]
+    folds = np.flatnonzero(board.held[name].done)[: _MOST_CURVES // len(labels)]
+    parts = (everything.take(board.splits.span(fold)) for fold in folds)
+    found = [line for part in parts for label in labels if (line := curve(part, label))]
+    each = ["fold", *["class"] * (len(labels) > 1)]
+    if len(folds) < 2 or not found:
+        sample, each = board.scorer(name).sample, each[1:]
         found = [line for label in labels[:_MOST_CURVES] if (line := curve(sample, label))]
-        each = "class against the rest" if target.positive is None else ""
     for line in found:
         x, y = points(line)
         kept = np.unique(np.linspace(0, len(x) - 1, _MOST_CORNERS).round().astype(int))
@@ -97,20 +102,12 @@ def _curves(
         ax.plot(x[kept], y[kept], color=colour, alpha=alpha, linewidth=1.3, drawstyle=joins)
     ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.03))
     score = board.estimate(name, METRICS[metric]).score
-    details = [f"{METRICS[metric].label} {score:.3f}"] * bool(np.isfinite(score))
+    label = METRICS[metric].label.replace("average precision", "Average precision")
+    heading = label + f" {score:.3f}" * bool(np.isfinite(score))
     if target.positive is not None:
-        details.append(f"positive class {shorten(target.class_names[target.positive], 14)}")
-    details.append(f"a line per {each}" if each else "folds pooled")
-    style.title(ax, f"{shorten(name, 24)}: {', '.join(details)}")
-
-
-def _fold_curves(board: Scoreboard, name: str) -> Iterator[Curve]:
-    positive, everything = board.target.positive, board.scorer(name).everything
-    for fold in np.flatnonzero(board.held[name].done)[:_MOST_CURVES]:
-        if positive is not None and (
-            line := curve(everything.take(board.splits.span(fold)), positive)
-        ):
-            yield line
+        heading += f", for {shorten(target.class_names[target.positive], 12)}"
+    lines = f"a line per {' and '.join(each)}" if each else "folds pooled"
+    style.title(ax, heading, f"{shorten(name, 20)}, {lines}")
 
 
 def calibration(ax: Axes, board: Scoreboard, model: str | None) -> None:
@@ -131,15 +128,15 @@ def calibration(ax: Axes, board: Scoreboard, model: str | None) -> None:
     ax.scatter(x, y, 12 + 130 * totals[used] / totals.max(), colour, edgecolors=PAPER, zorder=3)
     ax.set(xlim=(-0.04, 1.04), ylim=(-0.07, 1.07))
     subject = "the predicted class" if positive is None else board.target.class_names[positive]
-    style.frame(ax, f"probability given to {subject}", "share that was so")
-    style.title(ax, f"{shorten(name, 34)}: calibration; larger dots hold more rows")
+    style.frame(ax, f"probability given to {shorten(subject, 20)}", "share that was so")
+    style.title(ax, "Calibration", f"{shorten(name, 20)}, dot size is rows")
 
 
 def predicted(ax: Axes, board: Scoreboard, model: str | None) -> None:
     sample = _scatter(ax, board, model, lambda s: (s.truth, s.prediction.values), "predictions")
     ends = [sample.truth.min(), sample.truth.max()]
     ax.plot(ends, ends, color=MUTED, linewidth=1, linestyle=(0, (4, 3)))
-    style.frame(ax, f"actual {board.target.name or 'target'}", "predicted")
+    style.frame(ax, f"actual {shorten(str(board.target.name or 'target'), 28)}", "predicted")
 
 
 def residuals(ax: Axes, board: Scoreboard, model: str | None) -> None:
@@ -148,7 +145,9 @@ def residuals(ax: Axes, board: Scoreboard, model: str | None) -> None:
 
     _scatter(ax, board, model, points, "residuals")
     ax.axhline(0, color=MUTED, linewidth=1, linestyle=(0, (4, 3)))
-    style.frame(ax, f"predicted {board.target.name or 'target'}", "actual − predicted")
+    style.frame(
+        ax, f"predicted {shorten(str(board.target.name or 'target'), 28)}", "actual − predicted"
+    )
 
 
 def _scatter(
@@ -163,9 +162,9 @@ def _scatter(
     n_points = len(sample.truth)
     if n_points > _MOST_POINTS:
         sample = sample.take(np.random.default_rng(0).choice(n_points, _MOST_POINTS, replace=False))
-        subject += f", {_MOST_POINTS:,} of {n_points:,} at random"
+        subject += f", a sample of {_MOST_POINTS:,}"
     alpha = float(np.clip(12 / np.sqrt(len(sample.truth)), 0.2, 0.8))
     ax.scatter(*points(sample), 11, model_colours(board)[name], alpha=alpha, linewidths=0)
-    style.number_ticks(ax.xaxis, ax.yaxis)
-    style.title(ax, f"{shorten(name, 34)}: held-out {subject}")
+    style.number_ticks(ax.xaxis, ax.yaxis, most=5)
+    style.title(ax, f"Held-out {subject}", name)
     return sample

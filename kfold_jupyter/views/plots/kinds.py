@@ -42,6 +42,10 @@ def _needs_grid(board: Scoreboard, model: str) -> str:
     return "" if on_grid else "needs models made by grid()"
 
 
+def _always(board: Scoreboard) -> bool:
+    return True
+
+
 def _by_models(board: Scoreboard) -> float:
     return scores.rows_height(len(shown_models(board)))
 
@@ -52,7 +56,8 @@ class Kind:
     alt: str
     draw: Callable[[Axes, Scoreboard, str | None], None]
     obstacle: Obstacle = lambda board, model: ""
-    height: Callable[[Scoreboard], float] = lambda board: 3.0
+    height: Callable[[Scoreboard], float] = lambda board: 3.2
+    half: Callable[[Scoreboard], bool] = lambda board: False
 
 
 KINDS = {
@@ -76,19 +81,29 @@ KINDS = {
         errors.confusion,
         _needs("accuracy"),
         errors.confusion_height,
+        errors.few_classes,
     ),
-    "roc": Kind("ROC", "ROC curves of held-out rows", errors.roc, _needs("roc_auc")),
+    "roc": Kind("ROC", "ROC curves of held-out rows", errors.roc, _needs("roc_auc"), half=_always),
     "precision_recall": Kind(
         "Precision and recall",
         "Precision against recall on held-out rows",
         errors.precision_recall,
         _needs("roc_auc"),
+        half=_always,
     ),
     "calibration": Kind(
-        "Calibration", "Observed against predicted probability", errors.calibration, _needs("brier")
+        "Calibration",
+        "Observed against predicted probability",
+        errors.calibration,
+        _needs("brier"),
+        half=_always,
     ),
-    "predicted": Kind("Predictions", "Predicted against actual", errors.predicted, _needs("mae")),
-    "residuals": Kind("Residuals", "Errors against predictions", errors.residuals, _needs("mae")),
+    "predicted": Kind(
+        "Predictions", "Predicted against actual", errors.predicted, _needs("mae"), half=_always
+    ),
+    "residuals": Kind(
+        "Residuals", "Errors against predictions", errors.residuals, _needs("mae"), half=_always
+    ),
 }
 
 
@@ -105,6 +120,7 @@ def picture(board: Scoreboard, name: str, model: str | None = None) -> Picture:
         kind.title,
         alt,
         name == "scores",
+        kind.half(board),
     )
 
 
@@ -115,7 +131,7 @@ def plot(board: Scoreboard, name: str, model: str | None, ax: Axes | None) -> Ax
     if obstacle := kind.obstacle(board, board.pick(model)):
         choices = listing(kinds_for(board, model), 10, "or")
         raise InputError(f"The plot {name!r} {obstacle}. Use {choices}.")
-    ax = ax or pyplot_axes(kind.height(board))
+    ax = ax or pyplot_axes(kind.height(board), kind.half(board))
     kind.draw(ax, board, model)
     return ax
 

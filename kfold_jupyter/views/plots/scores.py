@@ -27,7 +27,7 @@ def scores(ax: Axes, board: Scoreboard, model: str | None) -> None:
     names = [model] if model else shown_models(board)
     found = [board.estimate(name, metric) for name in names]
     ends = np.array([[e.score, e.low, e.high] for e in found]).T
-    style.bars(ax, range(len(names)), *ends, [colours[name] for name in names])
+    style.bars(ax, range(len(names)), ends, [colours[name] for name in names])
     x, y, shades = [], [], []
     # A fold of one row says nothing on its own.
     for row, estimate in enumerate([] if board.splits.leaves_one_out else found):
@@ -53,7 +53,7 @@ def _baseline(ax: Axes, board: Scoreboard, drawn: Any) -> None:
         drawn = np.nan_to_num([reference])
     low, high = drawn.min(), drawn.max()
     span = max(high - low, 0.02 * abs(high)) or 1.0
-    label, place, side = f"baseline {writer(board, metric)(reference)}", None, "center"
+    label, place, side = f"baseline {writer(board, metric)(reference)}", np.nan, "center"
     # A distant baseline would squeeze the folds into one blot, so an arrow points to it.
     if reference < low - 2 * span:
         label, place, side = f"← {label}", 0, "left"
@@ -65,7 +65,7 @@ def _baseline(ax: Axes, board: Scoreboard, drawn: Any) -> None:
         place = (reference - low + 0.05 * span) / (high - low + 0.1 * span)
         side = "left" if place < 0.15 else "right" if place > 0.85 else "center"
     ax.set_xlim(low - 0.05 * span, high + 0.05 * span)
-    if place is not None:
+    if np.isfinite(place):
         ax.axvline(reference, color=MUTED, linewidth=1, linestyle=(0, (4, 3)), zorder=1)
         ax.text(
             place, 1.02, label, ha=side, va="bottom", transform=ax.transAxes, **style.plain(MUTED)
@@ -75,7 +75,7 @@ def _baseline(ax: Axes, board: Scoreboard, drawn: Any) -> None:
 def comparison(ax: Axes, board: Scoreboard, model: str | None) -> None:
     contrasts, colours = compare(board)[:MOST_MODELS_SHOWN], model_colours(board)
     ends = np.array([[each.gap, each.low, each.high] for each in contrasts]).T
-    style.bars(ax, range(len(contrasts)), *ends, [colours[each.model] for each in contrasts])
+    style.bars(ax, range(len(contrasts)), ends, [colours[each.model] for each in contrasts])
     ax.axvline(0, color=INK, linewidth=1)
     for row, each in enumerate(contrasts):
         odds = "p < 0.001" if each.p_value < 0.001 else f"p = {each.p_value:.2g}"

@@ -55,7 +55,7 @@ def learning_curve(ax: Axes, study: Conclusion, colour: str) -> None:
 
 def importance(ax: Axes, study: Conclusion, colour: str) -> None:
     top = study.table.head(_MOST_COLUMNS)
-    style.bars(ax, range(len(top)), top["importance"], top["low"], top["high"], colour)
+    style.bars(ax, range(len(top)), top[["importance", "low", "high"]].to_numpy().T, colour)
     ax.axvline(0, color=INK, linewidth=1)
     style.frame(ax, f"harm to {study.metric.label} from shuffling, with its 95% interval", grid="x")
     style.name_rows(ax, top["column"].tolist())

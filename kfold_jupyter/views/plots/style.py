@@ -1,17 +1,19 @@
 """The look that all plots share."""
 
+import math
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 from matplotlib import font_manager
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.ticker import Formatter, MaxNLocator
 
 from ...common.words import shorten
 from ..colours import INK, MUTED, PAPER, RULE
 
 FONT_SIZE = 8.5
+_UNITS = ((1e9, "B"), (1e6, "M"), (1e3, "k"), (1, ""))
 _WIDE_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Microsoft YaHei")
 
 
@@ -45,10 +47,25 @@ def frame(ax: Axes, x: str = "", y: str = "", grid: Any = "both") -> None:
     ax.set_ylabel(shorten(y, 40), **plain(MUTED))
 
 
-def number_ticks(*axes: Any) -> None:
+class _Ticks(Formatter):
+    """The same decimals on every tick, no offset, and k, M or B for large numbers."""
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return f"{x:.6g}"
+
+    def format_ticks(self, values: list[float]) -> list[str]:
+        step = abs(values[1] - values[0]) if len(values) > 1 else 1.0
+        unit, suffix = next(each for each in _UNITS if step >= 10 * each[0] or each[0] == 1)
+        places = max(0, -math.floor(math.log10(step / unit) + 1e-9))
+        if places > 6 or step > 1e12:
+            return [f"{value:.3g}" for value in values]
+        return [f"{value / unit:z,.{places}f}{suffix * bool(value)}" for value in values]
+
+
+def number_ticks(*axes: Any, most: int = 6) -> None:
     for axis in axes:
-        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:z,.10g}"))
+        axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter(_Ticks())
 
 
 def name_rows(ax: Axes, names: Sequence[Any], limit: int = 34) -> None:
@@ -58,8 +75,11 @@ def name_rows(ax: Axes, names: Sequence[Any], limit: int = 34) -> None:
     ax.set_ylim(max(len(names), 1) - 0.4, -0.6)
 
 
-def title(ax: Axes, text: str) -> None:
-    ax.set_title(shorten(text, 90), loc="left", **plain(size=9))
+def title(ax: Axes, text: str, subtitle: str = "") -> None:
+    ax.set_title(shorten(text, 90), loc="left", pad=16 if subtitle else 6, **plain(size=9))
+    if subtitle:
+        settings = {"textcoords": "offset points", **plain(MUTED, 7.5)}
+        ax.annotate(shorten(subtitle, 48), (0, 1), (0, 4), xycoords="axes fraction", **settings)
 
 
 def legend(ax: Axes, handles: Sequence[Any], labels: Sequence[str]) -> None:
@@ -79,7 +99,8 @@ def legend(ax: Axes, handles: Sequence[Any], labels: Sequence[str]) -> None:
         text.set(text=shorten(label, 40), **plain())
 
 
-def bars(ax: Axes, rows: Any, centres: Any, lows: Any, highs: Any, colours: Any) -> None:
+def bars(ax: Axes, rows: Any, ends: Any, colours: Any) -> None:
     """Each row's interval as a pale bar, with a diamond at its estimate."""
+    centres, lows, highs = ends
     ax.hlines(rows, lows, highs, colors=colours, linewidth=9, alpha=0.22, zorder=2)
     ax.scatter(centres, rows, 46, colours, marker="D", edgecolors=PAPER, linewidths=0.9, zorder=5)

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.pipeline import Pipeline, make_pipeline
 
-from ..problem import tidy
-from ..problem.estimators import changed_parameters, defaults, has_parameters, home
-from ..problem.signature import clones_plainly, is_library_name, signature
+from ...problem import tidy
+from ...problem.estimators import changed_parameters, defaults, has_parameters, home
+from ...problem.signature import clones_plainly, is_library_name, signature
 
 _WIDTH = 76
 
@@ -41,11 +42,11 @@ class Source:
     def name(self, thing: Any) -> str:
         """Import a library's class or function, or include one of the column readers."""
         name: str = thing.__name__
-        if getattr(tidy, name, None) is thing:
+        if getattr(thing, "__module__", "") == tidy.__name__:
             if name not in self._helpers:
                 self._helpers[name] = inspect.getsource(thing).rstrip()
                 for used in _names_in(thing.__code__):
-                    if inspect.isfunction(helper := getattr(tidy, used, None)):
+                    if inspect.isfunction(helper := vars(tidy).get(used)):
                         self.name(helper)
             return name
         if not is_library_name(thing):
@@ -90,7 +91,11 @@ class Source:
     def _instance(self, thing: Any) -> str:
         kind = type(thing)
         if has_parameters(thing) and clones_plainly(thing):
-            text = self.call(kind, **changed_parameters(thing))
+            settings = changed_parameters(thing)
+            if kind is Pipeline and _has_usual_names(thing):
+                text = self.call(make_pipeline, *(s for _, s in settings.pop("steps")), **settings)
+            else:
+                text = self.call(kind, **settings)
             if output := getattr(thing, "_sklearn_output_config", None):
                 text += f".set_output(transform={output['transform']!r})"
             return text
@@ -100,15 +105,19 @@ class Source:
         return self.call(kind, **{name: state[name] for name in defaults(kind) if name in state})
 
 
+def _has_usual_names(pipeline: Pipeline) -> bool:
+    usual = make_pipeline(*(step for _, step in pipeline.steps))
+    return list(usual.named_steps) == list(pipeline.named_steps)
+
+
 def bracketed(opening: str, parts: Iterable[str], closing: str) -> str:
     parts = list(parts)
     flat = ", ".join(parts)
     if len(opening + flat) <= _WIDTH and "\n" not in flat:
         return opening + flat + closing
-    lines = [""]
+    lines, plain = [""], not any(mark in flat for mark in ("(", "[", "=", ": "))
     for part in parts:
-        short = len(part) < 24 and "=" not in part and ": " not in part
-        if lines[-1] and not (short and len(lines[-1] + part) < _WIDTH and "\n" not in lines[-1]):
+        if lines[-1] and not (plain and len(lines[-1] + part) < _WIDTH):
             lines.append("")
         lines[-1] += " " * bool(lines[-1]) + part + ","
     body = "\n".join(lines).replace("\n", "\n    ")

@@ -1,0 +1,1 @@
+"""Plain scikit-learn code that gives a result's fold scores."""

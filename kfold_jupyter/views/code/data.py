@@ -1,0 +1,83 @@
+"""The lines that make `features`, `target` and the groups, times or weights."""
+
+from typing import Any
+
+from ...problem import tidy
+from ...problem.columns import Kind
+from ...problem.table import is_name
+from .script import Script
+
+_VARIABLES = {"groups": "groups", "time": "times", "weights": "weights"}
+_READERS: dict[Kind, Any] = {Kind.NUMBER: tidy.as_number, Kind.DATE: tidy.as_date}
+
+
+def data_section(script: Script) -> str:
+    table, source = script.data.given, script.source
+    lines = [f"table = {script.names.data}"]
+    if table.named and not table.was_frame:
+        lines = [f"table = {source.name(tidy.as_frame)}({script.names.data})"]
+        lines += [f"table.columns = {source.value(table.names)}"] * table.single
+    elif script.data.is_sparse:
+        lines[0] += ".tocsr()"
+    elif not table.named:
+        lines = [f"table = np.asarray({script.names.data})"]
+    columns = f"[{source.value(script.columns)}]" if table.named else ""
+    if not table.named and any(candidate.pairwise for candidate in script.candidates):
+        columns = "[:, keep]" * bool(script.keep)
+    features = f"features = table{script.keep}{columns}"
+    return "\n".join([*lines, *_target(script), *_sides(script), features])
+
+
+def _target(script: Script) -> list[str]:
+    target = script.data.target
+    by_name = script.data.left_out.get(target.name) == "target"
+    column = _vector(script, target.name if by_name else [], script.names.target)
+    classes, present = target.classes, "~np.isnan(target)"
+    if classes is not None and classes.dtype == object:
+        read = _read(script, tidy.as_text, column, {})
+        present = f"np.isin(target, {script.source.value(classes.tolist())})"
+    elif target.notation:
+        read = _read(script, tidy.as_number, column, target.notation.settings)
+    else:
+        read = f"{column}.astype('Float64').to_numpy(float, na_value=np.nan)"
+    lines = [f"target = {read}"]
+    if script.keep:
+        lines += [f"keep = {present}  # Rows without a target are left out."]
+        lines += ["target = target[keep]"]
+    if script.coded:
+        lines.append("target = np.unique(target, return_inverse=True)[1]")
+    elif classes is not None and classes.dtype != object:
+        lines.append(f"target = target.astype({'bool' if classes.dtype == bool else 'int'})")
+    return lines
+
+
+def _sides(script: Script) -> list[str]:
+    lines = []
+    for role, variable in _VARIABLES.items():
+        given = getattr(script.options, role)
+        if given is None or (role == "groups" and script.data.groups_by_duplicates):
+            continue
+        column = _vector(script, given, variable)
+        text = f"pd.factorize({column}, sort=True)[0]"
+        if read := script.data.sides.get(role):
+            reader = _READERS.get(read.kind, tidy.as_text)
+            text = _read(script, reader, column, read.notation.settings)
+        lines.append(f"row_{variable} = {text}{script.keep}")
+    return lines
+
+
+def _vector(script: Script, given: Any, variable: str) -> str:
+    table = script.data.given
+    if not is_name(given, table):
+        script.expects.append(variable)
+        return f"pd.Series(np.ravel({variable}))"
+    if not table.named:
+        return f"pd.Series(table[:, {given}])"
+    if not table.matches(given):
+        return f"pd.Series(table.index.get_level_values({given!r}))"
+    return f"table[{script.source.value(table.matches(given)[0])}]"
+
+
+def _read(script: Script, reader: Any, column: str, settings: dict[str, Any]) -> str:
+    extra = "".join(f", {name}={value!r}" for name, value in settings.items())
+    return f"{script.source.name(reader)}({column}{extra})"

@@ -1,0 +1,70 @@
+"""The lines that make `models`."""
+
+from dataclasses import dataclass
+
+from sklearn.pipeline import Pipeline
+
+from ...problem.candidates import Candidate
+from ...problem.coded_labels import LABEL_PARAMETERS
+from ...problem.estimators import home, last_step, walk, weight_parameter
+from .folds import inner_folds
+from .script import Script
+from .source import UnwritableError, bracketed
+
+
+@dataclass(frozen=True)
+class Models:
+    text: str
+    weight_keywords: dict[str, list[str]]
+    inner_folds: list[str]
+
+
+def models_section(script: Script) -> Models:
+    fronts: dict[str, str] = {}  # Models that are prepared alike share one variable.
+    entries, keywords, tuners = [], {}, []
+    for candidate in script.candidates:
+        name = candidate.name
+        try:
+            text, folds = _model(script, candidate), inner_folds(script, candidate)
+        except UnwritableError as error:
+            script.remarks.append(
+                f"# {name!r} is user code that cannot be written out ({str(error)!r}). Add it to "
+                "`models` yourself."
+            )
+            continue
+        path = ""
+        if steps := _front(script, candidate):
+            front = script.source.value(Pipeline(steps) if len(steps) > 1 else steps[0][1])
+            variable = fronts.setdefault(front, f"prepare_{len(fronts) + 1}")
+            parts = [f"('prepare', {variable})", bracketed("(", ["'model'", text], ")")]
+            text, path = bracketed(f"{script.source.name(Pipeline)}([", parts, "])"), "model__"
+        entries.append(f"{name!r}: {text}")
+        keyword = weight_parameter(candidate.model)
+        keywords[name] = [path + keyword] if keyword else []
+        step = candidate.model
+        while isinstance(step, Pipeline):
+            path, step = f"{path}{step.steps[-1][0]}__", step.steps[-1][1]
+        tuners += [f"{name!r}: lambda rows: {{{path + 'cv'!r}: {folds}}}"] * bool(folds)
+    lines = [f"{variable} = {front}" for front, variable in fronts.items()]
+    return Models("\n".join([*lines, f"models = {bracketed('{', entries, '}')}"]), keywords, tuners)
+
+
+def _model(script: Script, candidate: Candidate) -> str:
+    if candidate.is_function:
+        raise UnwritableError("a function or a cell of training code")
+    by_label = (n in LABEL_PARAMETERS and isinstance(v, dict) for n, v in walk(candidate.model))
+    if script.coded and any(by_label):
+        raise UnwritableError("weights by label, where the labels must be coded")
+    return script.source.value(candidate.model)
+
+
+def _front(script: Script, candidate: Candidate) -> list[tuple[str, object]]:
+    same_columns = script.data.table.named and candidate.columns == script.columns
+    library = home(last_step(candidate.model)) == "sklearn"
+    takes_frame = candidate.form == "frame" or (candidate.form == "array" and library)
+    takes_features = (
+        same_columns and takes_frame and all(isinstance(n, str) for n in script.columns)
+    )
+    if candidate.pairwise or (takes_features and not candidate.preparation):
+        return []
+    return candidate.front(script.data)

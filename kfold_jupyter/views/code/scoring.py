@@ -1,0 +1,50 @@
+"""The lines that make `scoring`."""
+
+import numpy as np
+from sklearn.metrics import get_scorer, make_scorer, recall_score
+
+from ...analysis.metrics.adapters import accepts, is_replayable
+from ...analysis.metrics.base import Metric
+from .script import Script
+from .source import UnwritableError, bracketed
+
+_OVER_CLASSES = {"roc_auc": "roc_auc_ovr"} | {
+    n: f"{n}_macro" for n in ("f1", "precision", "recall")
+}
+
+
+def scoring_section(script: Script) -> str:
+    entries = []
+    for metric in script.board.asked:
+        try:
+            entries.append(f"{metric.name!r}: {_scorer(script, metric)}")
+        except UnwritableError:
+            script.remarks.append(
+                f"# The metric {metric.name!r} is code that cannot be written out. Add a scorer "
+                "for it to `scoring` yourself."
+            )
+    return f"scoring = {bracketed('{', entries, '}')}"
+
+
+def _scorer(script: Script, metric: Metric) -> str:
+    target, given, call = script.data.target, metric.scorer, script.source.call
+    labels = np.arange(target.n_classes)
+    labels = labels if script.coded else target.labels(labels)
+    if given is None and target.positive is not None:  # Specificity.
+        return call(make_scorer, recall_score, pos_label=labels[1 - target.positive])
+    scorer = get_scorer(given) if isinstance(given, str) else given
+    if not is_replayable(scorer):
+        raise UnwritableError(metric.name)
+    function, settings, responses = scorer._score_func, {**scorer._kwargs}, scorer._response_method
+    of_one_class = accepts(function, "pos_label") and settings.get("average", "binary") == "binary"
+    if target.positive is not None and of_one_class:
+        settings.setdefault("pos_label", labels[target.positive])
+    elif given == "average_precision":
+        responses = "predict_proba"
+    elif isinstance(given, str):
+        return repr(_OVER_CLASSES.get(given, given) if target.n_classes > 2 else given)
+    if responses != "predict":
+        settings["response_method"] = responses
+    if metric.lower_is_better:
+        settings["greater_is_better"] = False
+    return call(make_scorer, function, **settings)

@@ -1,0 +1,29 @@
+"""The script under construction."""
+
+from dataclasses import dataclass
+
+from ...analysis.scoreboard import Scoreboard
+from .source import Source
+
+
+@dataclass(frozen=True)
+class Names:
+    """What the data and a separate target are called in the user's program."""
+
+    data: str = "X"
+    target: str = "y"
+
+
+class Script:
+    """What the sections share, and what they collect for the top of the file."""
+
+    def __init__(self, board: Scoreboard, names: Names) -> None:
+        self.board, self.names, self.source = board, names, Source()
+        self.data, self.options = board.data, board.problem.options
+        self.candidates = board.problem.candidates
+        self.expects = [names.data]
+        self.remarks: list[str] = []
+        wanted = {name for candidate in self.candidates for name in candidate.columns}
+        self.columns = [name for name in self.data.table.names if name in wanted]
+        self.coded = any(candidate.coded for candidate in self.candidates)
+        self.keep = "[keep]" if len(self.data) < len(self.data.given) else ""
