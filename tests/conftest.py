@@ -8,6 +8,8 @@ from sklearn import datasets
 import kfold_jupyter as kj
 from kfold_jupyter.engine.cache import SHARED
 
+from .shell import fresh_shell
+
 matplotlib.use("Agg")
 settings.register_profile(
     "seeded",
@@ -54,3 +56,9 @@ def binary():
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
+
+
+@pytest.fixture
+def shell():
+    with fresh_shell() as found:
+        yield found

@@ -21,6 +21,7 @@ class HeldOut:
     scores: dict[str, Array] = field(default_factory=dict)  # "proba" and "decision"
     lacking: set[str] = field(default_factory=set)  # Scores that some fold did not give.
     soft: bool = False  # Whether any fold gave what must be probabilities.
+    doubtful: bool = False  # Whether any gave what could be labels or probabilities.
     failures: dict[int, Failure] = field(default_factory=dict)
     warnings: Counter[str] = field(default_factory=Counter)
     shortcuts: set[str] = field(default_factory=set)
@@ -47,9 +48,10 @@ class HeldOut:
     @property
     def prediction(self) -> Prediction:
         whole = {name: part for name, part in self.scores.items() if name not in self.lacking}
-        return Prediction(
-            self.values, whole.get("proba") if self.soft else None, whole.get("decision")
-        )
+        proba, values = whole.get("proba") if self.soft else None, self.values
+        if proba is not None and self.doubtful:
+            values = proba.argmax(axis=1)  # Other folds showed that these were no labels.
+        return Prediction(values, proba, whole.get("decision"))
 
     def record(self, outcome: Outcome, splits: Splits) -> None:
         folds, found = outcome.folds, outcome.prediction
@@ -75,6 +77,7 @@ class HeldOut:
                 self.scores[name] = np.zeros((len(self.values), part.shape[1]))
             self.scores[name][entries] = part
         self.soft = self.soft or (found.proba is not None and not found.maybe_labels)
+        self.doubtful = self.doubtful or found.maybe_labels
         self.shortcuts |= {outcome.shortcut} - {""}
         self.seconds[folds] = outcome.seconds
         self.done[folds] = True  # Last, so that an interrupt never leaves half a fold.
@@ -82,7 +85,7 @@ class HeldOut:
     def part(self, folds: slice, entries: Array) -> "HeldOut":
         scores = {name: part[entries] for name, part in self.scores.items()}
         done, values = self.done[folds], self.values[entries]
-        return HeldOut(done, self.seconds[folds], values, scores, self.lacking, self.soft)
+        return replace(self, done=done, seconds=self.seconds[folds], values=values, scores=scores)
 
     def snapshot(self) -> "HeldOut":
         """A view that later folds do not change. They write only to entries that it ignores."""

@@ -6,7 +6,9 @@ from contextlib import closing
 
 import numpy as np
 
+from ..common.errors import InputError
 from ..common.types import Array
+from ..common.words import shorten
 from ..problem.folds import MOST_FITS, too_many_fits
 from ..problem.naming import BASELINE
 from ..problem.problem import Problem
@@ -15,7 +17,7 @@ from .cache import Cache, Store
 from .dispatch import dispatch
 from .held_out import HeldOut
 from .job import Probe, Task, build_job
-from .outcome import Failure, Outcome
+from .outcome import Outcome
 from .shortcuts.all_folds import is_linear_route, solve_all_folds
 
 
@@ -40,7 +42,7 @@ class Run:
         found = [slot and slot[0].get(slot[1]) for slot in self._slots]
         self._held = [f.resumed() if f else HeldOut.empty(splits, classify) for f in found]
         self._baseline = baseline(problem.data, splits)
-        self._first_failure: Failure | None = None
+        self._first_failure: Outcome | None = None
         wanted = [number for number, held in enumerate(self._held) if not held.complete]
         self._job = build_job(problem, wanted, probe, targets)
         self._check_size([n for n in wanted if not is_linear_route(self._job, n)])
@@ -85,12 +87,28 @@ class Run:
         finally:
             self._remember(background)
         if self._first_failure and not any(held.done.any() for held in self._held):
-            raise self._first_failure.exception()
+            raise self._explained(self._first_failure)
+
+    def _explained(self, outcome: Outcome) -> BaseException:
+        """The user's model raises its own error. If ours cannot cope, the data are the cause."""
+        assert outcome.failure
+        error, model = (
+            outcome.failure.exception(),
+            self.problem.candidates[outcome.route].entrant.model,
+        )
+        if not (isinstance(model, str) and isinstance(error, ValueError)):
+            return error
+        cause = shorten(" ".join(str(error).split()), 300).rstrip(".")
+        return InputError(
+            f"{model!r} cannot be fitted on any fold of these {len(self.problem.data):,} rows: "
+            f"{cause}. Add rows, or choose another model."
+        )
 
     def _record(self, outcome: Outcome, background: bool) -> None:
         if outcome.failure and outcome.failure.fatal:
             raise outcome.failure.exception()
-        self._first_failure = self._first_failure or outcome.failure
+        if outcome.failure and not self._first_failure:
+            self._first_failure = outcome
         self._held[outcome.route].record(outcome, self.problem.splits)
         self.n_finished += 1
         if outcome.printed and outcome.folds == 0 and not background:

@@ -7,7 +7,6 @@ from typing import Any
 
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import FunctionTransformer
 
 from ..common.errors import InputError
 from ..common.types import Estimator
@@ -20,6 +19,7 @@ from .function_model import as_estimator
 from .models import Entrant
 from .options import Options
 from .preparation import Needs, Preparation, plan_preparation
+from .reader import Reader
 from .signature import Signature, signature
 
 
@@ -67,7 +67,7 @@ class Candidate:
             return []
         form = self.form if table.named or self.form == "text" else "array"
         settings = {"columns": self.columns, "form": form}
-        return [("select", FunctionTransformer(tidy.select, kw_args=settings))]
+        return [("select", Reader(tidy.select, settings))]
 
     def standalone(self, data: Dataset) -> Estimator:
         """An unfitted estimator that takes raw rows and labels."""
@@ -109,6 +109,11 @@ def _match(
     if not candidate.columns:
         raise no_features(data)
 
+    if (dimensions := data.table.rows.ndim) > 2 and from_catalog:
+        raise InputError(
+            f"X has {dimensions} dimensions, and {entrant.name} needs rows and columns. Flatten "
+            "each row with X.reshape(len(X), -1)."
+        )
     asked = options.prepare is True
     if data.table.tabular and options.prepare is not False and (asked or not own_preparation):
         if not data.finite:

@@ -1,7 +1,6 @@
 """The options of an evaluation, declared once for the function, the flags and the panel."""
 
-import copy
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Integral
 from typing import Any
@@ -51,14 +50,19 @@ class Options:
 
     def unchecked(self, **changes: Any) -> "Options":
         """A copy that may be invalid, as a panel's controls may be on the way to a valid choice."""
-        changed = copy.copy(self)
-        vars(changed).update(changes)
+        changed = object.__new__(Options)
+        vars(changed).update(vars(self), **changes)
         return changed
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "executor": None}  # It holds threads and sockets.
 
     def __post_init__(self) -> None:
         if is_whole(self.cv) and self.k is None:
             object.__setattr__(self, "k", self.cv)
             object.__setattr__(self, "cv", None)
+        if isinstance(self.cv, Iterator):
+            object.__setattr__(self, "cv", list(self.cv))
         self._check_values()
         self._check_combinations()
 

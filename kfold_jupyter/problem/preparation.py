@@ -17,6 +17,7 @@ from . import tidy
 from .columns import MOST_ONE_HOT_LEVELS, Column, Kind
 from .dataset import Dataset
 from .estimators import defaults
+from .reader import Reader
 
 DATE_PARTS = 7
 _MOST_TARGET_ENCODED_CLASSES = 20
@@ -82,7 +83,7 @@ class Preparation:
             parts.append((block.name, step, start if block.hasher else list(range(start, end))))
             start = end
         return [
-            ("tidy", sk.FunctionTransformer(tidy.tidy, kw_args={"recipe": self.recipe})),
+            ("tidy", Reader(tidy.tidy, {"recipe": self.recipe})),
             ("encode", ColumnTransformer(parts, sparse_threshold=float(self.sparse))),
         ]
 

@@ -49,7 +49,8 @@ class Server:
             flags += ["--Voila.ip=127.0.0.1", f"--token={self.token}"]
         else:
             flags += ["--ip=127.0.0.1", "--allow-root", f"--IdentityProvider.token={self.token}"]
-            flags += ["--LabApp.expose_app_in_browser=True", "--LabApp.extension_manager=readonly"]
+            app = "LabApp" if self.module == "jupyterlab" else "JupyterNotebookApp"
+            flags += [f"--{app}.expose_app_in_browser=True", "--LabApp.extension_manager=readonly"]
         path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
         with open(self.folder / "server.log", "w") as log:
             self.process = subprocess.Popen(
@@ -129,3 +130,17 @@ class Notebook:
 
 def open_tab(panel, title):
     panel.locator(".lm-TabBar-tab", has_text=title).click()
+
+
+def slide(panel, key):
+    """Move the k slider by keyboard."""
+    handle = panel.get_by_role("slider").first
+    handle.press(key)
+    return handle
+
+
+def expect(locator):
+    from playwright.sync_api import expect
+
+    expect.set_options(timeout=60_000)
+    return expect(locator)

@@ -44,7 +44,10 @@ def missing_target(problem: Problem) -> Iterator[Finding]:
 
 
 def rare_class(problem: Problem) -> Iterator[Finding]:
-    target, k = problem.data.target, min(problem.splits.k, 10)
+    target, k = (
+        problem.data.target,
+        0 if problem.splits.leaves_one_out else min(problem.splits.k, 10),
+    )
     if not target.n_classes:
         return
     rare = np.flatnonzero(target.class_counts < max(k, 3))

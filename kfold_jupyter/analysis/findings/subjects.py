@@ -18,7 +18,7 @@ from .finding import Finding
 _SUBJECTS = {
     *("subject", "subj", "patient", "participant", "person", "individual", "user", "customer"),
     *("client", "respondent", "student", "employee", "animal", "speaker", "author", "household"),
-    *("account", "device", "player", "donor"),
+    *("account", "device", "player", "donor", "firm", "company"),
 }
 _MEASURES = {"year", "yr", "month", "week", "day", "days", "hour", "age", "time", "date", "count"}
 _FEWEST_LEVELS, _MANY_LEVELS = 5, 15
@@ -29,20 +29,22 @@ _MOST_ROWS = 150_000
 @dataclass(frozen=True)
 class _Signs:
     name: Any
-    named: bool
+    named: bool  # Like a patient or a customer.
+    coded: bool  # Like an ID, which ordinary categories can be too.
     levels: int
     rows_each: float
     in_runs: bool
+    even: bool  # Most levels have the same number of rows, as in a planned study.
     agreement: float
 
     @property
     def telling(self) -> bool:
-        many = self.levels >= _MANY_LEVELS and (self.rows_each <= 4 * self.levels)
-        if self.named:
+        many = self.levels >= _MANY_LEVELS and self.rows_each <= 2 * self.levels
+        if self.named or (self.coded and many):
             return self.agreement > 0.1 or (many and self.in_runs)
         if self.in_runs:
-            return many and self.agreement > 0.3 and (self.rows_each <= 2 * self.levels)
-        return many and self.rows_each <= self.levels and self.agreement > 0.6
+            return many and (self.agreement > 0.15 or self.even)
+        return many and 2.5 <= self.rows_each <= self.levels and self.agreement > 0.6
 
 
 def repeated_groups(problem: Problem) -> Iterator[Finding]:
@@ -54,7 +56,9 @@ def repeated_groups(problem: Problem) -> Iterator[Finding]:
     found = [signs for column in suspects if (signs := _measure(data, column)) and signs.telling]
     found = [signs for signs in found if _is_split(problem, data.column(signs.name))]
     if found:
-        top = max(found, key=lambda signs: (signs.named, signs.in_runs, signs.agreement))
+        top = max(
+            found, key=lambda signs: (signs.named, signs.coded, signs.in_runs, signs.agreement)
+        )
         evidence = [f"{top.levels:,} values with about {top.rows_each:.0f} rows each"]
         evidence += ["in runs"] * top.in_runs
         evidence += [f"target agreement {top.agreement:.2f} within one"] * (top.agreement > 0.1)
@@ -69,11 +73,8 @@ def repeated_groups(problem: Problem) -> Iterator[Finding]:
 
 def _is_named(name: Any) -> bool:
     words = name_words(name)
-    return named_like_id(name) or (
-        bool(words)
-        and words[0] in _SUBJECTS
-        and set(words[1:]) <= {"name", "code", "no", "nr", "num", "number"}
-    )
+    suffixes = {"id", "name", "code", "no", "nr", "num", "number"}
+    return bool(words) and words[0].removesuffix("id") in _SUBJECTS and set(words[1:]) <= suffixes
 
 
 def _may_be_subject(head: Column) -> bool:
@@ -81,23 +82,23 @@ def _may_be_subject(head: Column) -> bool:
     if head.kind is Kind.DATE or set(name_words(head.name)) & _MEASURES:
         return False
     values = head.values[~head.gaps]
-    if not len(values) or (head.kind is Kind.NUMBER and (values != np.round(values)).any()):
+    if len(values) < 2 or (head.kind is Kind.NUMBER and (values != np.round(values)).any()):
         return False
-    if _is_named(head.name):
+    if _is_named(head.name) or named_like_id(head.name):
         return True
     return len(pd.unique(values)) >= _MANY_LEVELS or (values[1:] == values[:-1]).mean() > 0.9
 
 
 def _measure(data: Dataset, column: Column) -> _Signs | None:
     rows = np.flatnonzero(~column.gaps)
-    if len(rows) < len(data) / 2:
+    if len(rows) < max(2, len(data) / 2):
         return None
     values = column.values[rows]
     run_share = float((values[1:] == values[:-1]).mean())
     thinning = -(-len(rows) // (_MOST_ROWS // 5)) if len(rows) > _MOST_ROWS else 1
     if thinning > 1:  # Whole levels are sampled, so that each keeps its rows.
         rows = rows[(values.astype(np.int64) * 2654435761 >> 7) % thinning == 0][:_MOST_ROWS]
-    if not len(rows):
+    if len(rows) < 2:
         return None
     rows = rows[sample_rows(len(rows), len(rows))]
     order = np.argsort(column.values[rows], kind="stable")
@@ -107,14 +108,18 @@ def _measure(data: Dataset, column: Column) -> _Signs | None:
     if levels * thinning < _FEWEST_LEVELS or repeats < 0.33:
         return None
     within = agreement(data, rows, order[:-1][same], order[1:][same])
-    named = _is_named(column.name)
-    if column.kind is Kind.NUMBER and not named:
+    named, coded = _is_named(column.name), named_like_id(column.name)
+    if column.kind is Kind.NUMBER and not (named or coded):
         # A measurement also agrees with the values next to it. A code does not.
-        nearby = max(0.0, agreement(data, rows, order[:-1][~same], order[1:][~same]))
-        within = (within - nearby) / (1 - nearby) if nearby < 0.5 else 0.0
+        lag = round(len(rows) / levels)
+        apart = values[lag:] != values[:-lag]
+        nearby = max(0.0, agreement(data, rows, order[:-lag][apart], order[lag:][apart]))
+        within = (within - nearby) / (1 - nearby) if nearby < 0.6 else 0.0
     within = within if within > 3 / np.sqrt(same.sum()) else 0.0
-    in_runs = run_share > 0.9 * repeats
-    return _Signs(column.name, named, levels * thinning, len(rows) / levels, in_runs, within)
+    sizes = np.diff(np.flatnonzero(np.concatenate([[True], ~same, [True]])))
+    even = bool(np.bincount(sizes).max() > 0.7 * levels)
+    shape = (levels * thinning, len(rows) / levels, run_share > 0.9 * repeats, even)
+    return _Signs(column.name, named, coded, *shape, within)
 
 
 def _is_split(problem: Problem, column: Column) -> bool:

@@ -1,7 +1,7 @@
 """All that a panel's controls stand for at one moment."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -43,7 +43,6 @@ class Settings:
         ticked = [name for name in ticked if name not in skipped]
         # Later runs must not see what the user has since done to these.
         kept = {n: getattr(options, n) for n in ("groups", "time", "weights", "drop", "cv")}
-        kept["cv"] = list(kept["cv"]) if isinstance(kept["cv"], Iterator) else kept["cv"]
         target, options = copy.deepcopy(target), options.unchecked(**copy.deepcopy(kept))
         return cls(table, target, options, own, (), **details).ticking(ticked)
 

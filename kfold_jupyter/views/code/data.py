@@ -22,6 +22,11 @@ def data_section(script: Script) -> str:
     elif not table.named:
         lines = [f"table = np.asarray({script.names.data})"]
     columns = f"[{source.value(script.columns)}]" if table.named else ""
+    if script.renamed:
+        places = [table.names.index(name) for name in script.columns]
+        columns = (
+            f".iloc[:, {source.value(places)}].set_axis({list(map(str, script.columns))}, axis=1)"
+        )
     if not table.named and any(candidate.pairwise for candidate in script.candidates):
         columns = "[:, keep]" * bool(script.keep)
     features = f"features = table{script.keep}{columns}"
@@ -75,7 +80,8 @@ def _vector(script: Script, given: Any, variable: str) -> str:
         return f"pd.Series(table[:, {given}])"
     if not table.matches(given):
         return f"pd.Series(table.index.get_level_values({given!r}))"
-    return f"table[{script.source.value(table.matches(given)[0])}]"
+    name = table.matches(given)[0]
+    return f"table[{name!r}]" if type(name) is str else f"table.iloc[:, {table.names.index(name)}]"
 
 
 def _read(script: Script, reader: Any, column: str, settings: dict[str, Any]) -> str:

@@ -1,12 +1,15 @@
 """The lines that make `models`."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from ...problem.candidates import Candidate
 from ...problem.coded_labels import LABEL_PARAMETERS
 from ...problem.estimators import home, last_step, walk, weight_parameter
+from ...problem.reader import Reader
 from .folds import inner_folds
 from .script import Script
 from .source import UnwritableError, bracketed
@@ -67,4 +70,15 @@ def _front(script: Script, candidate: Candidate) -> list[tuple[str, object]]:
     )
     if candidate.pairwise or (takes_features and not candidate.preparation):
         return []
-    return candidate.front(script.data)
+    return [(name, _plain(script, step)) for name, step in candidate.front(script.data)]
+
+
+def _plain(script: Script, step: Any) -> Any:
+    if not isinstance(step, Reader):
+        return step
+    settings, rename = dict(step.kw_args), script.column_name
+    if "recipe" in settings:
+        settings["recipe"] = [(rename(name), *rest) for name, *rest in settings["recipe"]]
+    else:
+        settings["columns"] = [rename(name) for name in settings["columns"]]
+    return FunctionTransformer(step.func, kw_args=settings)

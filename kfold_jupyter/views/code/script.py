@@ -27,3 +27,9 @@ class Script:
         self.columns = [name for name in self.data.table.names if name in wanted]
         self.coded = any(candidate.coded for candidate in self.candidates)
         self.keep = "[keep]" if len(self.data) < len(self.data.given) else ""
+        # scikit-learn refuses names of mixed types, and only text and numbers have literals.
+        kinds = {type(name) for name in self.columns}
+        self.renamed = not (kinds <= {str} or kinds <= {int})
+
+    def column_name(self, name: object) -> object:
+        return str(name) if self.renamed else name

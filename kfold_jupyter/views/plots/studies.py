@@ -64,7 +64,8 @@ def importance(ax: Axes, study: Conclusion, colour: str) -> None:
 
 def permutation_test(ax: Axes, study: Conclusion, colour: str) -> None:
     by_chance, score = study.table["score"].dropna(), study.figures["score"]
-    edges = np.histogram_bin_edges(np.append(by_chance, score), 50)
+    low, high = np.percentile(np.append(by_chance, score), [0, 100])
+    edges = np.linspace(low, max(high, low + 1e-6 * (abs(low) + 1e-6)), 51)
     shuffled = ax.stairs(np.histogram(by_chance, edges)[0], edges, fill=True, color="#AEB6C0")
     real = ax.axvline(score, color=colour, linewidth=2.2)
     style.frame(ax, study.metric.label, "shuffles", grid="y")

@@ -1,0 +1,177 @@
+"""Sharing, reuse, and leaving the user's things alone."""
+
+import pickle
+import random
+import subprocess
+import sys
+import warnings
+
+import matplotlib
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.decomposition import PCA
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import Lasso, LogisticRegression, Ridge
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, StandardScaler
+from sklearn.tree import DecisionTreeRegressor
+
+import kfold_jupyter as kj
+from kfold_jupyter.engine import cache
+
+from .helpers import count_fits, finding, folds_of, score_of
+
+
+class Vandal(TransformerMixin, BaseEstimator):
+    def fit(self, X, y):
+        y *= 0
+        return self
+
+    def transform(self, X):
+        X *= -3
+        return X
+
+
+def test_a_shared_step_is_fitted_once_per_fold(diabetes, monkeypatch):
+    fits = count_fits(monkeypatch, MinMaxScaler)
+    kj.evaluate(
+        [make_pipeline(MinMaxScaler(), m) for m in (Lasso(), Ridge(), Lasso(2))], *diabetes, k=4
+    )
+    assert len(fits) == 4
+
+
+def test_steps_that_work_in_place_harm_no_other_model(diabetes):
+    models = {
+        "own": make_pipeline(PCA(), Vandal(), Lasso()),
+        "scaler": make_pipeline(PCA(), StandardScaler(copy=False), Lasso()),
+        "final": make_pipeline(PCA(), Lasso(0.2, copy_X=False)),
+        "function": make_pipeline(
+            PCA(), FunctionTransformer(lambda X: np.square(X, out=X)), Ridge()
+        ),
+        "plain": make_pipeline(PCA(), MinMaxScaler(), Lasso(0.1)),
+    }
+    result = kj.evaluate(models, *diabetes, k=3)
+    for name in list(models)[1:]:
+        assert_allclose(
+            folds_of(result, name), cross_val_score(models[name], *diabetes, cv=result.splits)
+        )
+
+
+def test_equal_work_is_reused(diabetes, monkeypatch):
+    fits = count_fits(monkeypatch, DecisionTreeRegressor)
+    frame = pd.DataFrame(diabetes[0]).assign(kind=["a", "b"] * 221, y=diabetes[1])
+
+    def new_fits(depths, **options):
+        fits.clear()
+        kj.evaluate(
+            [DecisionTreeRegressor(max_depth=d) for d in depths], frame.copy(), "y", **options
+        )
+        return len(fits)
+
+    assert [new_fits([1], k=3), new_fits([1, 2], k=3), new_fits([1], k=4)] == [3, 3, 4]
+    assert new_fits([2, 1], k=3, metric="mae") == 0
+    assert new_fits([1], k=3, cache=False) == 3
+    for change in ({"seed": 1}, {"weights": np.arange(442)}, {"drop": 0}, {"prepare": True}):
+        assert new_fits([1], k=3, **change) == 3
+    for column, value in ((0, 5.0), ("kind", "b"), ("y", 1.5)):
+        frame.loc[200, column] = value
+        assert new_fits([1], k=3) == 3
+
+
+def test_user_code_and_fitted_state_are_never_reused(diabetes):
+    X, y = diabetes
+    state = {"factor": 1}
+    step = FunctionTransformer(lambda X: X * state["factor"])
+    models = {"pipe": make_pipeline(step, Ridge()), "f": lambda X, y, t: t[:, 2] * state["factor"]}
+    first = kj.evaluate(models, X, y)
+    state["factor"] = 100
+    second = kj.evaluate(models, X, y)
+    assert all(score_of(second, name) > score_of(first, name) for name in models)
+    frozen = [make_pipeline(FrozenEstimator(PCA(1).fit(part)), Ridge()) for part in (X, X[:3])]
+    assert len({score_of(kj.evaluate(model, X, y)) for model in frozen}) == 2
+
+
+def test_the_cache_stays_within_its_bound(diabetes, monkeypatch):
+    monkeypatch.setattr(cache, "_MOST_BYTES", 10_000)
+    fits = count_fits(monkeypatch, DecisionTreeRegressor)
+    for seed in (0, 1, 2, 3, 3, 0):
+        kj.evaluate("tree", *diabetes, k=2, seed=seed)
+    assert len(fits) == 10
+
+
+def test_the_seed_decides_everything(diabetes):
+    models = {"forest": RandomForestRegressor(3), "dice": lambda X, y, t: np.random.rand(len(t))}
+    runs = [
+        kj.evaluate(models, *diabetes, k=3, seed=s, n_jobs=j, cache=False)
+        for s, j in [(0, 1), (0, 2), (1, 1)]
+    ]
+    pd.testing.assert_frame_equal(runs[0].predictions, runs[1].predictions)
+    assert not np.allclose(runs[0].summary.score, runs[2].summary.score)
+
+
+def test_nothing_of_the_users_is_changed(penguins):
+    def messy(X_train, y_train, X_test):
+        warnings.simplefilter("ignore")
+        X_train.iloc[:, 1] = np.random.rand() + random.random()
+        y_train.iloc[:] = "Adelie"
+        return ["Adelie"] * len(X_test)
+
+    def state():
+        settings = dict(matplotlib.rcParams), sklearn.get_config(), list(warnings.filters)
+        return repr((settings, np.random.get_state()[1:], random.getstate())), pickle.dumps(model)
+
+    model, original = make_pipeline(StandardScaler(), LogisticRegression()), penguins.copy()
+    kj.evaluate("linear", penguins, "species").to_html()  # Imports add their own filters.
+    before = state()
+    result = kj.evaluate([model, messy], penguins, "species", k=3)
+    result.to_html()
+    result.refit()
+    result.importance(1)
+    assert state() == before
+    pd.testing.assert_frame_equal(penguins, original)
+
+
+def test_a_result_keeps_its_own_snapshot(diabetes):
+    X, y, model = diabetes[0].copy(), diabetes[1].copy(), Ridge()
+    result = kj.evaluate(model, X, y)
+    X[:], y[:], model.alpha = 0, 0, 99
+    result.summary.drop(index=0, inplace=True)
+    result.splits[0][1][:] = 0
+    assert_array_equal(result.refit().coef_, Ridge().fit(*diabetes).coef_)
+    assert result.summary.equals(kj.evaluate(Ridge(), *diabetes).summary)
+    assert result.splits[0][1].any()
+    with pytest.raises(AttributeError, match="immutable"):
+        result.best = "other"
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_warnings_and_prints_are_said_once(binary, capfd, n_jobs):
+    def chatty(X, y, test):
+        print("hello")
+        warnings.warn(f"only {len(X)} rows", stacklevel=1)
+        return np.zeros(len(test), int)
+
+    with warnings.catch_warnings(action="error"):
+        result = kj.evaluate(chatty, *binary, k=7, n_jobs=n_jobs)
+    assert capfd.readouterr().out == "hello\n"
+    assert list(result.findings.code).count("fit_warning") == 1
+    assert "chatty warned in 7 fits: UserWarning: only" in finding(result, "fit_warning").message
+
+
+def test_importing_and_quick_work_start_nothing():
+    code = """
+import sys, threading, psutil, kfold_jupyter as kj
+assert "sklearn" not in sys.modules
+print(kj.evaluate("linear", kj.load_example("iris"), "target"))
+assert not {"matplotlib", "IPython", "ipywidgets"} & set(sys.modules)
+assert threading.active_count() == 1 and not psutil.Process().children()
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.startswith("linear has accuracy 0.9")

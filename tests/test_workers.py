@@ -1,0 +1,218 @@
+"""Our worker processes, and the user's executors."""
+
+import importlib
+import multiprocessing
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+
+import joblib
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+import sklearn
+from distributed import Client, LocalCluster
+from sklearn.linear_model import Lasso
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, MinMaxScaler
+from threadpoolctl import threadpool_info
+
+import kfold_jupyter as kj
+from kfold_jupyter.common.machine import cpu_count
+
+from .helpers import ROOT, Witness, pids, predicted, until
+
+X, y = np.arange(40.0)[:, None], np.arange(40.0) ** 1.1
+needs_two_cpus = pytest.mark.skipif(cpu_count() < 2, reason="one CPU gets no workers")
+
+
+def mixed_models():
+    lock = threading.Lock()
+
+    def unpicklable(X, y, test):
+        with lock:
+            return np.full(len(test), y.median())
+
+    return {
+        "catalog": "tree",
+        "closure": lambda X, y, t: t.year * 0 + y.mean(),
+        "locked": unpicklable,
+    }
+
+
+def assert_same_as_here(gapminder, **options):
+    here, there = (
+        kj.evaluate(mixed_models(), gapminder, "lifeExp", k=3, cache=False, **each)
+        for each in ({"n_jobs": 1}, options)
+    )
+    assert there.failures.empty
+    pd.testing.assert_frame_equal(there.predictions, here.predictions)
+
+
+def test_workers_give_the_same_answers(gapminder):
+    assert_same_as_here(gapminder, n_jobs=2)
+
+
+@pytest.mark.parametrize("kind", ["threads", "processes", "loky"])
+def test_executors_give_the_same_answers(gapminder, kind):
+    executor = {
+        "threads": lambda: ThreadPoolExecutor(2),
+        "processes": lambda: ProcessPoolExecutor(2, multiprocessing.get_context("spawn")),
+        "loky": lambda: joblib.externals.loky.ProcessPoolExecutor(2),
+    }[kind]()
+    with executor:
+        assert_same_as_here(gapminder, executor=executor)
+        result = kj.evaluate("ridge", gapminder, "lifeExp", executor=executor)
+    assert pickle.loads(pickle.dumps(result)).complete
+    assert result.refit().predict(gapminder.head(1)).shape == (1,)
+
+
+@needs_two_cpus
+def test_quick_work_stays_and_slow_work_moves(tmp_path):
+    kj.evaluate(Witness(tmp_path / "warm"), X, y, n_jobs=-1)
+    kj.evaluate(Witness(tmp_path / "quick"), X, y)
+    kj.evaluate(Witness(tmp_path / "slow", 0.25), X, y)
+    assert set(pids(tmp_path / "quick")) == {os.getpid()}
+    assert len(pids(tmp_path / "slow")) == 10
+    assert set(pids(tmp_path / "slow")) & set(pids(tmp_path / "warm"))
+
+
+def test_workers_get_the_configuration_and_few_threads():
+    def look(X, y, test):
+        threads = max(pool["num_threads"] for pool in threadpool_info())
+        assert max(threads, joblib.cpu_count()) <= max(1, cpus // 2)
+        return np.full(len(test), sklearn.get_config()["working_memory"])
+
+    cpus = cpu_count()
+    with sklearn.config_context(working_memory=77):
+        assert set(predicted(kj.evaluate(look, X, y, n_jobs=2))) == {77}
+    assert joblib.Parallel(2)(joblib.delayed(abs)(n) for n in (-1, -2)) == [1, 2]
+
+
+def test_a_dying_worker_costs_only_its_own_fold():
+    def crash_on_row_zero(rows):
+        if len(rows) < 20 and rows.min() < 0:
+            os.kill(os.getpid(), signal.SIGKILL)
+        return rows
+
+    models = {
+        "crashes": make_pipeline(MinMaxScaler(), FunctionTransformer(crash_on_row_zero), Lasso()),
+        "shares": make_pipeline(MinMaxScaler(), Lasso()),
+    }
+    result = kj.evaluate(models, X, y, k=4, shuffle=False, n_jobs=2)
+    assert result.failures[["model", "fold"]].to_numpy().tolist() == [["crashes", 1]]
+    assert "died" in result.failures.error[0]
+    assert (result.best, result.complete) == ("shares", True)
+
+
+def test_warm_workers_follow_an_edited_module(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    file = tmp_path / "edited_models.py"
+    text = "LEVEL = {}\ndef model(X, y, test):\n    return [LEVEL] * len(test)\n"
+    file.write_text(text.format(1))
+    module = importlib.import_module("edited_models")
+
+    def level():
+        return set(predicted(kj.evaluate(module.model, X, y, n_jobs=2)))
+
+    assert level() == {1}
+    file.write_text(text.format(22))
+    assert level() == {1}
+    importlib.reload(module)
+    assert level() == {22}
+    module.LEVEL = 3
+    assert level() == {3}
+
+
+SCRIPT = """
+import sys, time, pathlib, numpy as np, kfold_jupyter as kj
+from tests.helpers import Witness
+folder = pathlib.Path(sys.argv[1])
+X, y = np.arange(40.0)[:, None], np.arange(40.0)
+def stalls(X, y, test):
+    if test.min() >= 20:
+        Witness(folder / "log", 600).fit(X, y)
+    return test[:, 0]
+try:
+    kj.evaluate(stalls, X, y, k=4, shuffle=False, n_jobs=int(sys.argv[2]))
+except KeyboardInterrupt as interrupt:
+    result = interrupt.result
+    print(result.complete, result.best, result.summary.folds[0], repr(result).split(".")[0])
+"""
+
+
+def stalled_script(tmp_path, n_jobs):
+    command = [sys.executable, "-c", SCRIPT, tmp_path, str(n_jobs)]
+    script = subprocess.Popen(
+        command,
+        cwd=ROOT,
+        stdout=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+        env={**os.environ, "TMPDIR": str(tmp_path)},
+    )
+    until(lambda: len(pids(tmp_path / "log")) == n_jobs)
+    return script, psutil.Process(script.pid).children(recursive=True)
+
+
+def assert_all_end(processes, folder):
+    until(lambda: not any(p.is_running() and p.status() != "zombie" for p in processes), 20)
+    assert not list(folder.glob("kfold-*"))
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_an_interrupt_keeps_the_finished_folds(tmp_path, n_jobs):
+    script, children = stalled_script(tmp_path, n_jobs)
+    os.killpg(script.pid, signal.SIGINT)
+    output = script.communicate(timeout=30)[0]
+    assert output == "False None 2 Partial figures from 2 of 4 fits\n"
+    assert_all_end(children, tmp_path)
+
+
+def test_no_worker_outlives_a_killed_parent(tmp_path):
+    script, children = stalled_script(tmp_path, 2)
+    script.kill()
+    script.wait()
+    assert len(children) >= 2
+    assert_all_end(children, tmp_path)
+
+
+def test_a_network_that_swallows_the_interrupt_gives_no_score(iris, monkeypatch):
+    from sklearn.neural_network import MLPClassifier
+
+    def interrupted(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(MLPClassifier, "_backprop", interrupted)
+    with pytest.raises(KeyboardInterrupt) as caught:
+        kj.evaluate("mlp", *iris, n_jobs=1)
+    assert caught.value.result.summary.folds[0] == 0
+
+
+def test_dask_survives_a_lost_worker(gapminder, tmp_path, monkeypatch):
+    def dies_once(X, y, test):
+        if 20 in test and not (tmp_path / "died").exists():
+            (tmp_path / "died").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return test[:, 0]
+
+    settings = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with LocalCluster(n_workers=2, **settings) as cluster, Client(cluster) as client:
+        scattered, scatter = [], client.scatter
+        monkeypatch.setattr(
+            client, "scatter", lambda *a, **k: scattered.append(1) or scatter(*a, **k)
+        )
+        assert_same_as_here(gapminder, executor=client)
+        assert len(scattered) == 1
+        result = kj.evaluate(dies_once, X, y, executor=client)
+        assert pickle.loads(pickle.dumps(kj.evaluate("tree", X, y, executor=client))).complete
+    assert (tmp_path / "died").exists()
+    assert result.failures.empty
+    assert list(predicted(result)) == list(X[:, 0])
