@@ -7,9 +7,9 @@ from ..problem.naming import BASELINE
 PALETTE = (
     *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#882255"),
     *("#999933", "#44AA99", "#AA4499", "#117733", "#CC6677", "#6699CC", "#997700", "#004488"),
-    *("#EE7733", "#661100", "#0099BB", "#555555"),
+    *("#EE7733", "#661100", "#0099BB", "#EE3377"),
 )
-INK, MUTED, RULE, PAPER = "#22262B", "#6B727B", "#E4E7EB", "#FFFFFF"
+INK, MUTED, RULE, PAPER = "#22262B", "#5F666F", "#E4E7EB", "#FFFFFF"
 
 
 def model_colours(board: Scoreboard) -> dict[str, str]:

@@ -61,11 +61,9 @@ def verdict(board: Scoreboard, contrasts: list[Contrast]) -> str:
 
 def settings(board: Scoreboard) -> str:
     data, target, options = board.data, board.target, board.problem.options
-    sizes = [count(len(data), "row"), count(_n_features(board), "feature")]
-    sizes.append(f"{target.n_classes:,} classes" if target.n_classes else "regression")
+    sizes = [target.task, count(len(data), "row"), count(_n_features(board), "feature")]
+    sizes += [f"{target.n_classes:,} classes"] * bool(target.n_classes)
     parts = [", ".join(sizes), f"{board.splits.title}, seed {options.seed}"]
-    if target.n_classes:
-        parts[0] = f"classification, {parts[0]}"
     if target.positive is not None:
         parts.append(f"positive class {show(target.labels(target.positive))}")
     if data.n_groups:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..analysis.scoreboard import Scoreboard
 from ..common.digits import NO_VALUE, digits_for
-from ..common.words import duration, shorten
+from ..common.words import count, duration, shorten
 from . import sentences
 from .report import Row, Sheet, shown_models
 
@@ -20,8 +20,8 @@ def of_frame(
 ) -> Sheet:
     shown = frame.iloc[:most_rows, :most_columns]
     columns = [_cells(name, column) for name, column in shown.items()]
-    rest = {"rows": len(frame) - most_rows, "columns": frame.shape[1] - most_columns}
-    hidden = " and ".join(f"{n:,} more {what}" for what, n in rest.items() if n > 0)
+    rest = {"row": len(frame) - most_rows, "column": frame.shape[1] - most_columns}
+    hidden = " and ".join(count(n, f"more {what}") for what, n in rest.items() if n > 0)
     return Sheet(
         [shorten(str(headers.get(name, name)), 24) for name in shown.columns],
         [Row(list(cells)) for cells in zip(*columns, strict=True)],
@@ -61,5 +61,5 @@ def of_folds(board: Scoreboard) -> Sheet:
         for fold in range(min(len(splits), _MOST_FOLDS))
     ]
     cut = len(splits) > _MOST_FOLDS or len(board.models) > len(models)
-    footer = f"{metric.label} in each fold." + " The rest are in .scores." * cut
+    footer = f"The scores are {metric.label} in each fold." + " The rest are in .scores." * cut
     return Sheet(["fold", "train", "validate", *(shorten(m, 28) for m in models)], rows, footer)

@@ -138,3 +138,4 @@ def test_every_tab_fits_800_pixels_and_shows_names_as_typed(lab, page):
         assert panel.locator("img:not([alt]), img[alt='']").count() == 0
     expect(panel.get_by_label("<b>x</b> $a_b$")).to_be_checked()
     assert panel.locator("mjx-container, b").count() == 0
+    assert page.locator(".kf-static mjx-container, .kf-static b").count() == 0

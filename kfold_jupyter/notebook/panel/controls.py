@@ -44,11 +44,12 @@ def dropdown(label: str) -> Any:
 
 
 def _checkbox(name: str) -> Any:
-    # A dollar sign in its own element is no delimiter to MathJax.
-    label = html.escape(shorten(name, 44)).replace("$", "<span>$</span>")
-    if label == shorten(name, 44) or not hasattr(w.Checkbox, "description_allow_html"):
-        return _input(w.Checkbox, label, indent=False)
-    return _input(w.Checkbox, label, indent=False, description_allow_html=True)
+    label = shorten(name, 44)
+    if label.count("$") > 1:  # Labels pass through MathJax.
+        label = label.replace("$", r"\$")
+    if not hasattr(w.Checkbox, "description_allow_html"):  # ipywidgets 7 reads them as HTML.
+        label = html.escape(label)
+    return _input(w.Checkbox, label, indent=False)
 
 
 def offer(widget: Any, options: list[tuple[str, Any]], value: Any) -> None:
@@ -67,7 +68,7 @@ class Controls:
         self.data, self.target = dropdown("Data"), dropdown("Target")
         self.metric = dropdown("Metric")
         self.k = _input(
-            w.IntSlider, "k", "210px", min=2, max=_USUAL_MOST_K, value=10, continuous_update=False
+            w.IntSlider, "k", "190px", min=2, max=_USUAL_MOST_K, value=10, continuous_update=False
         )
         self.loo = _input(w.Checkbox, "leave one out", indent=False)
         self.models = {name: _checkbox(name) for name in settings.menu}
@@ -89,7 +90,7 @@ class Controls:
             layout={"display": "none"},
         )
         self.more.observe(self._unfold, "value")
-        ticks = row(w.Label("Models"), *self.models.values(), max_height="132px")
+        ticks = row(w.Label("Models"), *self.models.values(), max_height="146px")
         ticks.layout.overflow = "hidden auto"
         self.rows = [row(self.data, self.target, self.metric, self.k, self.loo), ticks]
 
@@ -149,6 +150,8 @@ class Controls:
             if settings.names.data in [name for _, name in self.data.options]:
                 self.data.value = settings.names.data
             choose(self.target, settings.target, "choose…")
+            if settings.target_is_column and table:
+                names = [name for name in names if name not in table.matches(settings.target)]
             choose(self.groups, options.groups, "none")
             choose(self.time, options.time, "none")
             dropped = dropped_columns(table, options.drop) if table else []

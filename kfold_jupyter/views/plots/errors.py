@@ -17,6 +17,7 @@ from . import style
 
 MOST_CLASSES = 40
 _MOST_CURVES, _MOST_CORNERS, _MOST_POINTS = 60, 1500, 4000
+_MOST_CLASSES_BY_FOLD = 4
 _BINS = 10
 
 
@@ -91,7 +92,7 @@ def _curves(
     parts = (everything.take(board.splits.span(fold)) for fold in folds)
     found = [line for part in parts for label in labels if (line := curve(part, label))]
     each = ["fold", *["class"] * (len(labels) > 1)]
-    if len(folds) < 2 or not found:
+    if len(labels) > _MOST_CLASSES_BY_FOLD or not found:
         sample, each = board.scorer(name).sample, each[1:]
         found = [line for label in labels[:_MOST_CURVES] if (line := curve(sample, label))]
     for line in found:

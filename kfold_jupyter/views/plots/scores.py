@@ -119,5 +119,6 @@ def grid(ax: Axes, board: Scoreboard, model: str | None) -> None:
         ax.set_xticks(range(len(levels)), list(map(value_text, levels)), **style.plain(MUTED))
     elif min(levels) > 0 and max(levels) / min(levels) >= 100:
         ax.set_xscale("log")
+        ax.minorticks_off()
     if len(lines) > 1:
         style.legend(ax, handles, list(lines)[: len(handles)])
