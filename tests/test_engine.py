@@ -13,13 +13,21 @@ import pytest
 import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.frozen import FrozenEstimator
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import Lasso, LogisticRegression, Ridge
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, StandardScaler
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    MinMaxScaler,
+    OneHotEncoder,
+    OrdinalEncoder,
+    StandardScaler,
+)
 from sklearn.tree import DecisionTreeRegressor
 
 import kfold_jupyter as kj
@@ -175,3 +183,58 @@ assert threading.active_count() == 1 and not psutil.Process().children()
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert done.stdout.startswith("linear has accuracy 0.9")
+
+
+@pytest.mark.parametrize(
+    "encoder",
+    [
+        OneHotEncoder(handle_unknown="ignore", drop="first"),
+        OneHotEncoder(handle_unknown="infrequent_if_exist", max_categories=4),
+        OneHotEncoder(handle_unknown="ignore", categories=[["b", "a"], ["x"]]),
+        OrdinalEncoder(
+            handle_unknown="use_encoded_value", unknown_value=-1, encoded_missing_value=-2
+        ),
+    ],
+)
+@pytest.mark.filterwarnings("ignore")
+def test_encoders_of_text_give_scikit_learns_scores(encoder, rng):
+    words = ["a", "a ", "B", "b", "é", "10", "9", "rare"]
+    frame = pd.DataFrame(
+        {"word": rng.choice(words, 80, p=[0.14] * 7 + [0.02]), "gappy": ["x", None] * 40}
+    )
+    y = rng.normal(size=80) + frame.word.str.len()
+    model = make_pipeline(make_column_transformer((encoder, ["word", "gappy"])), Lasso(0.01))
+    result = kj.evaluate(model, frame, y.to_numpy(), k=4)
+    assert_allclose(
+        folds_of(result), cross_val_score(model, frame, y, cv=result.splits), rtol=1e-12
+    )
+
+
+@pytest.mark.parametrize("remainder", ["drop", "passthrough", StandardScaler()])
+@pytest.mark.parametrize("threshold", [0, 0.3, 1])
+@pytest.mark.parametrize("text", [["country", "continent"], ["continent", "year"]])
+def test_column_transformers_give_scikit_learns_scores(gapminder, remainder, threshold, text):
+    front = make_column_transformer(
+        (make_pipeline(SimpleImputer(), StandardScaler(), PCA(1)), ["pop", "year"]),
+        (OneHotEncoder(handle_unknown="ignore"), text),
+        ("drop", ["country"]),
+        (MinMaxScaler(), []),
+        ("passthrough", ["year"]),
+        remainder=remainder,
+        sparse_threshold=threshold,
+    )
+    models = {"tree": DecisionTreeRegressor(random_state=0), "ridge": Ridge(solver="lsqr")}
+    models = {name: make_pipeline(front, model) for name, model in models.items()}
+    result = kj.evaluate(models, gapminder, "lifeExp", k=3)
+    X, y = gapminder.drop(columns="lifeExp"), gapminder.lifeExp
+    for name, model in models.items():
+        assert_allclose(folds_of(result, name), cross_val_score(model, X, y, cv=result.splits))
+
+
+@pytest.mark.parametrize("model", ["ridge", "linear", Lasso()])
+def test_a_long_frame_gives_the_arrays_scores(rng, model):
+    frame = pd.DataFrame({"a": rng.normal(size=500_000), "b": rng.integers(9, size=500_000)})
+    y = frame.to_numpy() @ [2, 1] + rng.normal(size=len(frame))
+    k = "loo" if model == "linear" else 2
+    scores = [score_of(kj.evaluate(model, X, y, k=k)) for X in (frame, frame.to_numpy())]
+    assert scores[0] == pytest.approx(scores[1], rel=1e-12)

@@ -6,6 +6,7 @@ from collections import OrderedDict
 from collections.abc import Hashable
 from weakref import WeakKeyDictionary
 
+import numpy as np
 import sklearn
 
 from ..problem.candidates import Candidate
@@ -93,5 +94,7 @@ class Cache:
         data = self._problem.data
         known, columns = _digests.setdefault(data, {}), tuple(candidate.columns)
         if columns not in known:
-            known[columns] = digest(data.rows(candidate.columns, "frame"))
+            table = data.table
+            parts = [table.column(name) for name in columns] if table.named else [table.rows]
+            known[columns] = digest(np.array(repr(columns)), *parts)
         return known[columns]

@@ -1,15 +1,13 @@
-"""Run a preparation on blocks that were read once for all folds.
+"""Encode blocks of columns that were read once for all folds."""
 
-This gives the same matrix as `Preparation.transformers`, which starts from raw rows.
-"""
-
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import clone
 
-from ..common.types import Array, Rows
+from ..common.types import Array, Estimator, Rows
 from ..problem import tidy
 from ..problem.preparation import Block, Preparation
 from .transforming import fit_transform
@@ -26,13 +24,17 @@ def block_data(block: Block) -> Rows:
     return np.array([column.values for column in block.columns]).T
 
 
+@dataclass(frozen=True)
 class BlockEncoder:
-    def __init__(self, preparation: Preparation) -> None:
-        self.sparse = preparation.sparse
-        self.steps = [
-            [step for step in block.steps if not _is_idle(step, block)]
-            for block in preparation.blocks
-        ]
+    """Fits each block's steps and joins the blocks, as a ColumnTransformer would."""
+
+    steps: list[list[Estimator]]
+    sparse_threshold: float
+
+    @classmethod
+    def of(cls, preparation: Preparation) -> "BlockEncoder":
+        steps = [[s for s in block.steps if not _is_idle(s, block)] for block in preparation.blocks]
+        return cls(steps, float(preparation.sparse))
 
     def encode(self, train: list[Rows], y: Array, test: list[Rows]) -> tuple[Rows, Rows]:
         pairs = []
@@ -40,13 +42,19 @@ class BlockEncoder:
             for step in steps:
                 seen, unseen = fit_transform(clone(step), seen, y, unseen, owned=True)
             pairs.append((seen, unseen))
-        return self._join([seen for seen, _ in pairs]), self._join([unseen for _, unseen in pairs])
+        sides = list(zip(*pairs, strict=True))
+        # A sparse matrix's size counts its stored cells only.
+        density = sum(p.size for p in sides[0]) / max(1, sum(np.prod(p.shape) for p in sides[0]))
+        stays_sparse = any(map(sparse.issparse, sides[0])) and density < self.sparse_threshold
+        return _join(sides[0], stays_sparse), _join(sides[1], stays_sparse)
 
-    def _join(self, parts: list[Rows]) -> Rows:
-        if self.sparse:
-            return sparse.hstack(parts).tocsr()
-        dense = [part.toarray() if sparse.issparse(part) else part for part in parts]
-        return dense[0] if len(dense) == 1 else np.hstack(dense)
+
+def _join(parts: tuple[Rows, ...], stays_sparse: bool) -> Rows:
+    if stays_sparse:
+        blocks = [part if sparse.issparse(part) else np.asarray(part, float) for part in parts]
+        return sparse.hstack(blocks).tocsr()
+    dense = [part.toarray() if sparse.issparse(part) else np.asarray(part) for part in parts]
+    return dense[0] if len(dense) == 1 and dense[0].flags.writeable else np.hstack(dense)
 
 
 def _is_idle(step: Any, block: Block) -> bool:

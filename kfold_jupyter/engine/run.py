@@ -16,8 +16,9 @@ from .baseline import baseline
 from .cache import Cache, Store
 from .dispatch import dispatch
 from .held_out import HeldOut
-from .job import Probe, Task, build_job
+from .job import Probe, Task
 from .outcome import Outcome
+from .routing import build_job
 from .shortcuts.all_folds import is_linear_route, solve_all_folds
 
 

@@ -20,6 +20,7 @@ from .target import Target, read_target
 from .tidy import select
 
 ROW_ID = "row ID"
+_MOST_ROWS_TO_COPY = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +101,8 @@ class Dataset:
         """Whether every feature is a number, with no gap or infinity."""
         if not self.numeric:
             return False
+        if self.table.named and len(self) > _MOST_ROWS_TO_COPY:
+            return all(np.isfinite(self.column(name).values).all() for name in self.features)
         rows = self.rows(self.features, "array")
         return bool(np.isfinite(rows.data if self.is_sparse else rows).all())
 

@@ -102,6 +102,14 @@ def active_steps(pipeline: Pipeline) -> list[Estimator]:
     return [step for _, step in pipeline.steps if step is not None and not isinstance(step, str)]
 
 
+def unrolled(model: Estimator) -> list[Estimator]:
+    """A pipeline's steps. A subclass, such as imbalanced-learn's, fits in its own way."""
+    if type(model) is not Pipeline or model.transform_input or not active_steps(model):
+        return [model]
+    *steps, last = active_steps(model)
+    return [*steps, *unrolled(last)]
+
+
 def last_step(estimator: Estimator) -> Estimator:
     while isinstance(estimator, Pipeline) and estimator.steps:
         estimator = estimator.steps[-1][1]

@@ -81,8 +81,6 @@ def digest(*things: Any) -> str | None:
 
 
 def _feed(hasher: Any, thing: Any) -> bool:
-    if isinstance(thing, pd.DataFrame):
-        return all(_feed(hasher, part) for part in (thing.columns, *(c for _, c in thing.items())))
     if sparse.issparse(thing):
         parts = (np.array(thing.shape), thing.indptr, thing.indices, thing.data)
         return all(_feed(hasher, part) for part in parts)

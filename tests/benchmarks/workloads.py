@@ -65,8 +65,8 @@ class Workload:
 
 
 def classes(rows, columns, seed=0):
-    informative = max(2, columns // 2)
-    return datasets.make_classification(rows, columns, n_informative=informative, random_state=seed)
+    shape = {"n_informative": max(2, columns // 2), "n_redundant": columns // 10}
+    return datasets.make_classification(rows, columns, random_state=seed, **shape)
 
 
 def numbers(rows, columns, seed=0):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...common.types import Array, Estimator
+from ...problem.table import take_rows
 from .linear import LEAST_RCOND, cutoff, penalty, varying_columns
 from .moments import Moments
 
@@ -44,21 +45,22 @@ def leave_one_out(
 
     step = max(1, _CHUNK_CELLS // X.shape[1])
     for start in range(0, len(y), step):
-        rows = slice(start, start + step)
+        rows = np.arange(start, min(start + step, len(y)))
+        block = take_rows(X, rows)
         weight = 1.0 if weights is None else weights[rows]
         stretch = moments.weight / (moments.weight - weight)  # The mean moves away from the row.
         pull = weight * stretch
-        z = (X[rows][:, varying] - moments.mean[:-1][varying]) / scale
+        z = (block[:, varying] - moments.mean[:-1][varying]) / scale
         deviation = y[rows] - moments.mean[-1]
         lever = z @ inverse
         remainder = 1 - pull * _dot(lever, z)
         own = slopes - lever * (pull * (deviation - z @ slopes) / remainder)[:, None]
         safe = (remainder > least) & (stretch < 1 / _LEAST_REMAINDER)
         safe &= pull * deviation**2 < (1 - _LEAST_REMAINDER) * moments.scatter[-1, -1]
-        safe &= (X[rows][:, ~varying] == moments.mean[:-1][~varying]).all(axis=1)
+        safe &= (block[:, ~varying] == moments.mean[:-1][~varying]).all(axis=1)
         if unweighted is not None:
             n_rows = len(y)
-            squares = ((X[rows][:, varying] - unweighted.mean[:-1][varying]) / scale) ** 2
+            squares = ((block[:, varying] - unweighted.mean[:-1][varying]) / scale) ** 2
             variance = (n_rows - squares * n_rows / (n_rows - 1)) / (n_rows - 1)
             safe &= variance.min(axis=1) > 0.1
             if alpha:

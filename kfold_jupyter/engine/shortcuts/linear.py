@@ -10,6 +10,7 @@ from scipy.linalg import lapack
 
 from ...common.types import Array, Estimator, Rows
 from ...problem.prediction import Prediction
+from ..stacked_columns import StackedColumns
 from .moments import Moments, moments_of
 from .sides import Sides, is_exactly
 
@@ -52,7 +53,7 @@ def _tol_drops_directions() -> bool:
 
 def suits(X: Rows, n_train: int) -> bool:
     """scikit-learn fits float32 in float32 and sparse data iteratively; neither is exact."""
-    if type(X) is not np.ndarray or X.ndim != 2:
+    if type(X) not in (np.ndarray, StackedColumns) or X.ndim != 2:
         return False
     exact = X.dtype == np.float64 or X.dtype.kind in "iu"
     return exact and 0 < X.shape[1] * _LEAST_ROWS_PER_COLUMN < n_train
