@@ -126,3 +126,12 @@ def test_positions_refer_to_the_table_as_passed(diabetes):
 def test_leave_one_out_with_groups_leaves_out_a_group(gapminder):
     result = kj.evaluate("ridge", gapminder, "lifeExp", k="loo", groups="continent", drop="country")
     assert [gapminder.continent[test].nunique() for _, test in result.splits] == [1] * 5
+
+
+@pytest.mark.parametrize("kind", [ms.KFold, ms.StratifiedKFold])
+def test_very_many_folds_are_still_scikit_learns(kind):
+    y = np.arange(5000) % 3
+    options = Options(k=700, stratify=kind is ms.StratifiedKFold)
+    splits = make_folds(Structure(len(y), y), options)
+    ours = [(splits.train(fold), splits.test(fold)) for fold in range(700)]
+    assert_same_folds(ours, kind(700, shuffle=True, random_state=0).split(y, y))

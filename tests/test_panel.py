@@ -12,7 +12,11 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
+import sklearn
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier
 
 import kfold_jupyter as kj
@@ -297,3 +301,12 @@ def test_without_threads_changes_run_in_the_callback(iris, monkeypatch):
     panel = kj.panel("tree", *iris, k=2)
     panel.k = 3
     assert (len(panel.result.splits), len(fits)) == (3, 5)
+
+
+def test_background_runs_keep_the_scikit_learn_configuration(penguins):
+    by_name = FunctionTransformer(lambda frame: frame[["year"]])
+    model = make_pipeline(SimpleImputer(), by_name, DecisionTreeClassifier())
+    with sklearn.config_context(transform_output="pandas"):
+        panel = kj.panel([model, "linear"], penguins.drop(columns=["island", "sex"]), "species")
+    panel.k = 3
+    assert panel.wait().failures.empty

@@ -258,7 +258,13 @@ def test_unseen_missing_and_mixed_categories():
 def test_sparse_input_is_never_made_dense(monkeypatch, rng):
     places = (np.arange(300), rng.integers(10**6, size=300))
     X, y = sparse.coo_matrix((np.ones(300), places), (300, 10**6)), np.arange(300) % 2
-    monkeypatch.setattr(sparse.csr_matrix, "toarray", None)
+    densify = sparse.csr_matrix.toarray
+
+    def only_labels(matrix, **settings):
+        assert matrix.shape[1] <= 2
+        return densify(matrix, **settings)
+
+    monkeypatch.setattr(sparse.csr_matrix, "toarray", only_labels)
     result = kj.evaluate({"c": "ridge", "m": RidgeClassifier()}, X, y, k=2, n_jobs=1)
     assert_allclose(
         folds_of(result, "m"), ms.cross_val_score(RidgeClassifier(), X, y, cv=result.splits)

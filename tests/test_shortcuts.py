@@ -10,6 +10,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
+from threadpoolctl import ThreadpoolController
 
 import kfold_jupyter as kj
 from kfold_jupyter.engine.transforming import fit_transform
@@ -17,6 +18,7 @@ from kfold_jupyter.engine.transforming import fit_transform
 from .helpers import plain_loop, predicted, scaled
 
 pytestmark = pytest.mark.filterwarnings("ignore")
+ONE_THREAD = ThreadpoolController()
 SEEDS = st.integers(0, 10**6)
 QUIRKS = (
     *(
@@ -80,7 +82,8 @@ def test_linear_models(seed, quirks, k, weighted):
     }
     result = kj.evaluate(models, X, y, k=k, weights=weights, n_jobs=1)
     for name, model in models.items():
-        expected = plain_loop(model, X, y, result.splits, weights)
+        with ONE_THREAD.limit(limits=1):  # On singular data, even threads change the answer.
+            expected = plain_loop(model, X, y, result.splits, weights)
         typical = np.median(np.abs(expected))
         tolerance = 1e-8 if not quirks else 1e-6
         assert_allclose(predicted(result, name), expected, rtol=tolerance, atol=tolerance * typical)

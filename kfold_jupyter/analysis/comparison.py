@@ -18,7 +18,7 @@ MANY_MODELS = 5
 _LEVEL = 0.05
 _MOST_BLOCKS = 1000
 _DRAWS, _FEWEST_DRAWS = 300, 20
-_DIRECT_BUDGET = 1_000_000
+_DIRECT_BUDGET, _MOST_DIRECT_ROWS = 1_000_000, 20_000
 
 
 @dataclass(frozen=True)
@@ -85,9 +85,17 @@ def corrected_score(board: Scoreboard) -> float | None:
     n_blocks = min(int(units.max()) + 1, _MOST_BLOCKS)
     blocks = (generator.permutation(int(units.max()) + 1) % n_blocks)[units]
     samples = [board.scorer(name).sample for name in board.contenders]
-    n_draws = _DRAWS
+    n_draws, shrink = _DRAWS, 1.0
     if not metric.tally:
-        work = len(samples) * (len(tested) + 2000)
+        # Each draw is now a pass over the rows, so a large table lends only some of its blocks.
+        # Luck falls with the square root of the rows, which scales the answer back.
+        n_kept = int(
+            np.clip(n_blocks * _MOST_DIRECT_ROWS / len(tested), min(n_blocks, 50), n_blocks)
+        )
+        kept = np.flatnonzero(blocks < n_kept)
+        samples, blocks = [sample.take(kept) for sample in samples], blocks[kept]
+        shrink, n_blocks = np.sqrt(n_kept / n_blocks), n_kept
+        work = len(samples) * (len(blocks) + 2000)
         n_draws = int(np.clip(_DIRECT_BUDGET / work, _FEWEST_DRAWS, _DRAWS))
     drawn = generator.multinomial(n_blocks, np.full(n_blocks, 1 / n_blocks), n_draws)
     inside = np.array([_scores(metric, sample, blocks, drawn) for sample in samples])
@@ -97,7 +105,7 @@ def corrected_score(board: Scoreboard) -> float | None:
         left_out = drawn[winners == winner] == 0
         ours, theirs = (_scores(metric, samples[each], blocks, left_out) for each in (0, winner))
         losses[winners == winner] = metric.sign * (ours - theirs)
-    optimism = max(0.0, float(np.nan_to_num(mean_of(losses))))
+    optimism = shrink * max(0.0, float(np.nan_to_num(mean_of(losses))))
     return board.estimate(board.contenders[0], metric).score - metric.sign * optimism
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn import config_context
 from sklearn.base import clone
 
 from ..common.types import Array, Estimator, Rows
@@ -40,7 +41,8 @@ class BlockEncoder:
         pairs = []
         for steps, seen, unseen in zip(self.steps, train, test, strict=True):
             for step in steps:
-                seen, unseen = fit_transform(clone(step), seen, y, unseen, owned=True)
+                with config_context(transform_output="default"):
+                    seen, unseen = fit_transform(clone(step), seen, y, unseen, owned=True)
             pairs.append((seen, unseen))
         sides = list(zip(*pairs, strict=True))
         # A sparse matrix's size counts its stored cells only.

@@ -12,7 +12,7 @@ from .fitting import run_task
 from .job import Job, Task
 from .outcome import Failure, Outcome
 from .parcel import Parcel, pack
-from .surroundings import limiting_threads
+from .surroundings import keeping_random_state, limiting_threads
 
 _MOST_IN_FLIGHT = 512
 _MOST_RESENDS = 3
@@ -35,7 +35,7 @@ class _Sealed:
 
 def _work(carrier: Any, task: Task) -> list[Outcome]:
     job = carrier if isinstance(carrier, Job) else carrier.open()
-    with limiting_threads(1):
+    with limiting_threads(1), keeping_random_state():
         return list(run_task(job, task))
 
 

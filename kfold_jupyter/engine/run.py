@@ -42,7 +42,6 @@ class Run:
         self._slots = [self._cache and self._cache.slot(each) for each in problem.candidates]
         found = [slot and slot[0].get(slot[1]) for slot in self._slots]
         self._held = [f.resumed() if f else HeldOut.empty(splits, classify) for f in found]
-        self._baseline = baseline(problem.data, splits)
         self._first_failure: Outcome | None = None
         wanted = [number for number, held in enumerate(self._held) if not held.complete]
         self._job = build_job(problem, wanted, probe, targets)
@@ -50,6 +49,7 @@ class Run:
         for outcome in solve_all_folds(self._job):
             self._held[outcome.route].record(outcome, splits)
         self._check_size(wanted)
+        self._baseline = baseline(problem.data, splits)
         self.n_fits = len(splits) * len(self._held)
         self.n_finished = self._n_ready = sum(held.n_finished for held in self._held)
         self._began = time.perf_counter()

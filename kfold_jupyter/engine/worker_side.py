@@ -6,6 +6,7 @@ import signal
 import sys
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
 
@@ -50,9 +51,10 @@ def settle(parent: int) -> None:
 def _exit_with(parent: int) -> None:
     import psutil
 
-    kernel = psutil.Process(parent)
-    while os.getppid() == parent and kernel.is_running():
-        time.sleep(0.2)
+    with suppress(psutil.Error):
+        kernel = psutil.Process(parent)
+        while os.getppid() == parent and kernel.is_running():
+            time.sleep(0.2)
     for parcel, _ in _opened:
         parcel.remove()
     os._exit(1)

@@ -1,10 +1,13 @@
 """Warm worker processes, each behind its own executor so that it can die or be killed alone."""
 
 import os
+import signal
+import sys
 import threading
 import time
+from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from ..common.machine import cpu_count, free_memory
@@ -14,6 +17,19 @@ IDLE_SECONDS = 600
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _EMPTY_WORKER_BYTES = 250 * 2**20
 _COPIES_IN_A_FIT = 3
+
+
+@contextmanager
+def _deaf_to_interrupts() -> Iterator[None]:
+    """A new process inherits the mask, which shields it until it can ignore SIGINT itself."""
+    if sys.platform == "win32":
+        yield
+        return
+    previous = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, previous)
 
 
 class Worker:
@@ -29,7 +45,8 @@ class Worker:
             initargs=(os.getpid(),),
             env=dict.fromkeys(THREAD_VARIABLES, "1"),
         )
-        self.greeting = self.submit(os.getpid)
+        with _deaf_to_interrupts():
+            self.greeting = self.submit(os.getpid)
 
     def submit(self, function: Any, *arguments: Any) -> Future[Any]:
         self._used = time.monotonic()

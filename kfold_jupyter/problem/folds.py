@@ -18,6 +18,7 @@ MOST_FITS = 100_000
 _USUAL_K, _LEAST_K_FOR_RARE_CLASS = 10, 5
 # scikit-learn's stratified group splitter loops in Python over every group and fold.
 _MOST_GROUP_TRIALS = 20_000
+_MOST_MASK_CELLS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -158,14 +159,31 @@ def _partitions(structure: Structure, k: int, stratify: bool, options: Options) 
 
 def _draw(splitter: Any, structure: Structure) -> list[Array] | None:
     """scikit-learn's test rows, or None where its splitter is slow or leaves a fold empty."""
-    groups = structure.groups
-    trials = 0 if groups is None else (groups.max() + 1) * splitter.n_splits
-    if trials > _MOST_GROUP_TRIALS and isinstance(splitter, sk.StratifiedGroupKFold):
-        return None
+    groups, k = structure.groups, splitter.n_splits
+    slow = k * structure.n_rows > _MOST_MASK_CELLS and k > 100
+    if groups is not None:
+        stratified = isinstance(splitter, sk.StratifiedGroupKFold)
+        if slow or (stratified and (groups.max() + 1) * k > _MOST_GROUP_TRIALS):
+            return None
+    elif slow:
+        return _without_masks(splitter, structure)
     placeholder = np.empty((structure.n_rows, 0))
     with ignoring("sklearn"):  # Its warning about a rare class is our rare_class finding.
         tests = [test for _, test in splitter.split(placeholder, structure.classes, groups)]
     return tests if all(map(len, tests)) else None
+
+
+def _without_masks(splitter: Any, structure: Structure) -> list[Array]:
+    """The same folds as `split` gives, which builds a mask of all rows for each."""
+    placeholder = np.empty((structure.n_rows, 0))
+    if isinstance(splitter, sk.KFold):
+        return [np.sort(test) for test in splitter._iter_test_indices(placeholder)]
+    with ignoring("sklearn"):
+        return _rows_by_fold(splitter._make_test_folds(placeholder, structure.classes))
+
+
+def _rows_by_fold(fold_of: Array) -> list[Array]:
+    return np.split(np.argsort(fold_of, kind="stable"), np.cumsum(np.bincount(fold_of))[:-1])
 
 
 def _deal_groups(
@@ -182,5 +200,4 @@ def _deal_groups(
         rarest = np.zeros(len(sizes), dtype=int)
         np.maximum.at(rarest, groups, rarity[classes])
         keys.append(rarest)
-    fold_of = (np.argsort(np.lexsort(keys)) % k)[groups]
-    return np.split(np.argsort(fold_of, kind="stable"), np.cumsum(np.bincount(fold_of))[:-1])
+    return _rows_by_fold((np.argsort(np.lexsort(keys)) % k)[groups])

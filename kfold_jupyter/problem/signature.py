@@ -49,7 +49,8 @@ def _describe(thing: Any, foreign: list[Any]) -> Hashable:
         return found
     if is_library_name(thing):
         return f"{getattr(thing, '__module__', 'numpy')}.{thing.__name__}"
-    if has_parameters(thing) and clones_plainly(thing):
+    reads_files = home(thing) == "sklearn" and getattr(thing, "input", "") in ("file", "filename")
+    if has_parameters(thing) and clones_plainly(thing) and not reads_files:
         output = getattr(thing, "_sklearn_output_config", None)
         return _describe((kind, parameters(thing), output), foreign)
     if home(thing) == "sklearn" and (hasattr(kind, "split") or "selector" in kind.__name__):

@@ -71,6 +71,6 @@ def _recommend(bench: Bench) -> tuple[int, str]:
     if len(data) < _SMALL and bench.reshuffles:
         return 10, (
             f" with 5 repeats: {len(data):,} rows are few, so the shuffle matters, and a fit takes "
-            f"only {fit}"
+            f"{fit}"
         )
     return 10, f": {len(data):,} rows fill ten folds well, a fit takes {fit}, and more gain little"

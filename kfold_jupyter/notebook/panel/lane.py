@@ -6,6 +6,8 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+import sklearn
+
 # Colab cannot update widgets from a thread, and Pyodide has no threads.
 HAS_THREADS = "google.colab" not in sys.modules and sys.platform != "emscripten"
 _HANDOVER_SECONDS = 0.8
@@ -27,6 +29,7 @@ class Lane:
         self._lock = threading.RLock()
         self._ticket = Ticket()
         self._ticket.done.set()
+        self._config = sklearn.get_config()  # It is per thread, so ours would not have it.
 
     @property
     def busy(self) -> bool:
@@ -47,7 +50,8 @@ class Lane:
             try:
                 previous.done.wait(_HANDOVER_SECONDS)  # For its workers and its finished folds.
                 if not ticket.outdated:
-                    work(ticket)
+                    with sklearn.config_context(**self._config):
+                        work(ticket)
             finally:
                 ticket.done.set()
 

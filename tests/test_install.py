@@ -1,0 +1,27 @@
+"""The built package holds all that it needs."""
+
+import shutil
+import subprocess
+import sys
+
+from .helpers import ROOT
+
+MAIN_JOB = """
+import sys; sys.path.insert(0, sys.argv[1])
+import kfold_jupyter as kj
+assert kj.__file__.startswith(sys.argv[1])
+for name, target in (("penguins", "species"), ("gapminder", "lifeExp")):
+    print("<table" in kj.evaluate("linear", kj.load_example(name), target).to_html())
+"""
+
+
+def test_a_wheel_built_from_the_sdist_runs_outside_the_checkout(tmp_path):
+    build = [sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, ROOT]
+    subprocess.run(build, check=True, capture_output=True)
+    site = tmp_path / "site"
+    shutil.unpack_archive(next(tmp_path.glob("*.whl")), site, "zip")
+    assert (site / "kfold_jupyter" / "py.typed").exists()
+    done = subprocess.run(
+        [sys.executable, "-c", MAIN_JOB, site], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.stdout.split() == ["True", "True"], done.stderr
