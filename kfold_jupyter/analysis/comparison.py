@@ -8,7 +8,8 @@ from scipy.special import stdtr
 
 from ..common.types import Array
 from ..problem.naming import BASELINE
-from .estimate import mean_of
+from ..problem.splits import Splits
+from .estimate import Estimate, mean_of
 from .intervals import Z_SQUARED, Uncertainty, uncertainty
 from .metrics.base import Metric, Needs, Sample, Shape
 from .scoreboard import Scoreboard
@@ -43,17 +44,25 @@ def compare(board: Scoreboard) -> list[Contrast]:
         other = board.estimate(name, metric)
         if np.isnan(gap := metric.sign * (leader.score - other.score)):
             continue
-        doubt = uncertainty(leader.values - other.values, board.splits)
-        if metric.shape is Shape.UNIT and doubt.error >= 0:
-            # Folds that happen to agree exactly do not make the gap certain.
-            floor = Z_SQUARED / (max(leader.trials, other.trials) + Z_SQUARED) / doubt.critical
-            doubt = Uncertainty(max(doubt.error, floor), doubt.freedom)
+        doubt = paired_uncertainty(leader, other, metric, board.splits)
         rows.append((name, gap + 0.0, doubt.half_width, _p_value(gap, doubt, leader.score)))
     adjusted = holm(np.array([row[3] for row in rows]))
     return [
         Contrast(name, gap, gap - h, gap + h, p, WORSE if p < _LEVEL and gap > 0 else UNDECIDED)
         for (name, gap, h, _), p in zip(rows, adjusted.tolist(), strict=True)
     ]
+
+
+def paired_uncertainty(
+    one: Estimate, other: Estimate, metric: Metric, splits: Splits
+) -> Uncertainty:
+    with np.errstate(invalid="ignore"):
+        doubt = uncertainty(one.values - other.values, splits)
+    if metric.shape is not Shape.UNIT or np.isnan(doubt.error):
+        return doubt
+    # Folds that happen to agree exactly do not make the gap certain.
+    floor = Z_SQUARED / (max(one.trials, other.trials) + Z_SQUARED) / doubt.critical
+    return Uncertainty(max(doubt.error, floor), doubt.freedom)
 
 
 def _p_value(gap: float, doubt: Uncertainty, score: float) -> float:

@@ -94,7 +94,16 @@ class Cache:
         data = self._problem.data
         known, columns = _digests.setdefault(data, {}), tuple(candidate.columns)
         if columns not in known:
-            table = data.table
-            parts = [table.column(name) for name in columns] if table.named else [table.rows]
+            table, parts = data.table, [data.table.rows]
+            if table.named and len(columns) > len(data) / 10 and _alike(data, columns):
+                parts = [data.rows(candidate.columns, "array")]  # Quicker, for a wide table.
+            elif table.named:
+                parts = [table.column(name) for name in columns]
             known[columns] = digest(np.array(repr(columns)), *parts)
         return known[columns]
+
+
+def _alike(data: Dataset, columns: tuple[object, ...]) -> bool:
+    """Whether one array holds the columns with no conversion."""
+    (dtype, *others) = {data.dtypes[name] for name in columns}
+    return not others and isinstance(dtype, np.dtype) and dtype.kind in "biuf"

@@ -41,7 +41,7 @@ class BlockEncoder:
         pairs = []
         for steps, seen, unseen in zip(self.steps, train, test, strict=True):
             for step in steps:
-                with config_context(transform_output="default"):
+                with config_context(transform_output="default", enable_metadata_routing=False):
                     seen, unseen = fit_transform(clone(step), seen, y, unseen, owned=True)
             pairs.append((seen, unseen))
         sides = list(zip(*pairs, strict=True))

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn import config_context
 from sklearn.base import is_classifier
 
 from ..common.types import Array, Estimator, Rows
@@ -16,7 +17,7 @@ from ..problem.problem import Problem
 from ..problem.splits import SplitList
 from .surroundings import keeping_random_state
 
-_USUAL_INNER_K = 5
+USUAL_INNER_K = 5
 
 
 def train(
@@ -35,7 +36,9 @@ def train(
     if tunes_by_folds(tuner) and (structure.groups is not None or structure.times is not None):
         tuner.cv = inner_folds(tuner, structure.take(rows), seed, gap)
     keyword = None if weights is None else weight_parameter(inner)
-    model.fit(X, y, **({keyword: weights} if keyword else {}))
+    # With routing on, scikit-learn refuses keywords such as ridge__sample_weight.
+    with config_context(enable_metadata_routing=False):
+        model.fit(X, y, **({keyword: weights} if keyword else {}))
 
 
 def refit(problem: Problem, name: str) -> Estimator:
@@ -67,8 +70,6 @@ def inner_folds(tuner: Estimator, structure: Structure, seed: int, gap: int) -> 
     """Folds for a search that respect groups and time, unless it has a splitter of its own."""
     cv = tuner.cv
     if cv is None or is_whole(cv):
-        if structure.times is not None and type(tuner).__name__ == "CalibratedClassifierCV":
-            tuner.ensemble = True  # The other mode needs folds that test every row.
         k = inner_k(tuner, structure)
         stratify = bool(is_classifier(tuner))
         settings = Options(k=k, seed=seed, stratify=stratify, time=structure.times, gap=gap)
@@ -79,7 +80,7 @@ def inner_folds(tuner: Estimator, structure: Structure, seed: int, gap: int) -> 
 
 
 def inner_k(tuner: Estimator, structure: Structure) -> int:
-    return int(max(2, min(tuner.cv or _USUAL_INNER_K, structure.most_folds()[0])))
+    return int(max(2, min(tuner.cv or USUAL_INNER_K, structure.most_folds()[0])))
 
 
 def tuning_of(model: Estimator) -> dict[str, Any] | None:

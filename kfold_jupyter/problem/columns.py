@@ -15,6 +15,7 @@ from .sniffing import Notation, date_notation, number_notation
 from .tidy import as_date, as_number, distinct_text
 
 MOST_ONE_HOT_LEVELS = 40
+NUMBER_OBJECTS = ("integer", "floating", "mixed-integer-float", "decimal")
 _ID_ENDINGS = frozenset(["id", "uid", "pid", "uuid", "guid", "identifier", "key"])
 _ID_NAME = re.compile(
     r"(row|record|obs|observation|case|sample|serial|line|entry|s|sr|sl)?"
@@ -68,7 +69,9 @@ def read_column(name: Any, column: pd.Series) -> Column:
             f"Column {show(name)} holds complex numbers, which models cannot use. Split it into "
             "real and imaginary parts, or leave it out with drop."
         )
-    if dtype.kind in "biufm":
+    if dtype.kind in "biufm" or (
+        pd.api.types.is_object_dtype(dtype) and pd.api.types.infer_dtype(column) in NUMBER_OBJECTS
+    ):
         return Column(name, Kind.NUMBER, as_number(column))
     if dtype.kind == "M" or isinstance(dtype, pd.PeriodDtype):
         return Column(name, Kind.DATE, as_date(column))

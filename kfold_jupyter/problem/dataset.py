@@ -11,7 +11,7 @@ from scipy import sparse
 from ..common.errors import InputError
 from ..common.types import Array, Rows
 from ..common.words import listing, show
-from .columns import Column, is_numeric, is_row_id, named_like_id, read_column
+from .columns import Column, Kind, is_numeric, is_row_id, named_like_id, read_column
 from .options import Options
 from .sides import DUPLICATES, duplicate_groups, read_groups, read_times, read_weights
 from .stray_rows import refuse_stray_rows
@@ -77,10 +77,13 @@ class Dataset:
 
     def sampled_columns(self, rows: Array) -> list[Column]:
         """The features on some rows, without converting whole columns of numbers."""
+        numeric = [name for name in self.features if is_numeric(self.dtypes[name])]
         sample = self.table.take(rows)
+        block = sample.rows if sample.named else pd.DataFrame(sample.rows)
+        numbers = dict(zip(numeric, block[numeric].to_numpy(float, na_value=np.nan).T, strict=True))
         return [
-            read_column(name, sample.column(name))
-            if is_numeric(self.dtypes[name])
+            Column(name, Kind.NUMBER, numbers[name])
+            if name in numbers
             else replace(self.column(name), values=self.column(name).values[rows])
             for name in self.features
         ]

@@ -10,7 +10,7 @@ import pandas as pd
 from ..common.errors import InputError, suggest
 from ..common.types import Array
 from ..common.words import listing, show
-from .columns import Kind, is_numeric, read_column, sorted_levels
+from .columns import NUMBER_OBJECTS, Kind, is_numeric, read_column, sorted_levels
 from .options import CLASSIFICATION, REGRESSION
 from .sniffing import GAP_MARKS, Notation
 
@@ -112,7 +112,7 @@ def _levels(
     categorical = isinstance(column.dtype, pd.CategoricalDtype)
     if categorical or column.dtype == object:
         kind = pd.api.types.infer_dtype(column.dtype.categories if categorical else column)
-        if kind in ("boolean", "integer", "floating", "mixed-integer-float", "decimal"):
+        if kind == "boolean" or kind in NUMBER_OBJECTS:
             column = column.astype(object).astype("boolean" if kind == "boolean" else "Float64")
     if is_numeric(column.dtype) or column.dtype.kind == "m":
         if column.dtype.kind in "biu" and not column.hasnans:

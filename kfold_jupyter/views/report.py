@@ -132,5 +132,6 @@ class Report:
         if found.reason:
             return shorten(found.reason, 120)
         if len(found.defined) < len(splits) and not splits.leaves_one_out:
-            return f"defined in {len(found.defined):,} of {len(splits):,} folds"
+            pooled = ", so pooled" * (not len(found.defined))
+            return f"defined in {len(found.defined):,} of {len(splits):,} folds{pooled}"
         return ""

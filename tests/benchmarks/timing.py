@@ -19,7 +19,7 @@ def race(contestants, budget=2.0):
     times = {name: [] for name in contestants}
     for turn in range(15):
         for name, work in contestants.items():
-            if first[name] > 10 * budget:
+            if first[name] > 4 * budget:
                 times[name] = [first[name]]
             elif turn < 3 or sum(times[name]) < budget:
                 time.sleep(0.15)  # Lets the last contestant's idle BLAS threads stop spinning.

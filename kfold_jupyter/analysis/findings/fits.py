@@ -6,11 +6,12 @@ import numpy as np
 
 from ...common.words import count, listing, show
 from ...problem.naming import BASELINE
-from ..comparison import WORSE, compare
+from ..comparison import paired_uncertainty
 from ..scoreboard import Scoreboard
 from .finding import Finding
 
 _TAIL_SHARE, _TAIL_BURDEN = 0.01, 0.5
+_CLEAR_GAIN = 2.5  # Standard errors.
 
 
 def wrong_scale(board: Scoreboard) -> Iterator[Finding]:
@@ -38,9 +39,15 @@ def wrong_scale(board: Scoreboard) -> Iterator[Finding]:
 
 
 def no_better_than_baseline(board: Scoreboard) -> Iterator[Finding]:
-    contrast = next((each for each in compare(board) if each.model == BASELINE), None)
-    if contrast and contrast.verdict != WORSE and not (contrast.gap > 0 and np.isnan(contrast.low)):
-        how = "is not clearly better than" if contrast.gap > 0 else "does no better than"
+    if not (board.complete and board.best):
+        return
+    metric = board.ranking_metric
+    leader, baseline = (board.estimate(name, metric) for name in (board.best, BASELINE))
+    gap = metric.sign * (leader.score - baseline.score)
+    doubt = paired_uncertainty(leader, baseline, metric, board.splits)
+    # Milder than the verdict: few folds or many rivals are no reason for an alarm.
+    if gap <= 0 or gap < min(doubt.critical, _CLEAR_GAIN) * doubt.error:
+        how = "is not clearly better than" if gap > 0 else "does no better than"
         yield Finding(
             "no_better_than_baseline",
             None,

@@ -5,7 +5,7 @@ from contextlib import suppress
 from sklearn.base import is_classifier
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
 
-from ...engine.training import inner_k, tunes_by_folds
+from ...engine.training import USUAL_INNER_K, inner_k, tunes_by_folds
 from ...problem.candidates import Candidate
 from ...problem.estimators import last_step
 from ...problem.folds import Structure
@@ -18,7 +18,8 @@ _TIME_SPLITS = '''
 def time_splits(times, k, gap):
     """Test on k blocks of the later half of the distinct times, and train on the past."""
     rank = np.unique(times, return_inverse=True)[1]
-    blocks = np.array_split(np.arange((rank.max() + 1) // 2, rank.max() + 1), k)
+    later = np.arange((rank.max() + 1) // 2, rank.max() + 1)
+    blocks = np.array_split(later, min(k, len(later)))
     return [(np.flatnonzero(rank < b[0] - gap), np.flatnonzero(np.isin(rank, b))) for b in blocks]
 
 
@@ -60,9 +61,11 @@ def inner_folds(script: Script, candidate: Candidate) -> str:
         raise UnwritableError("inner folds that keep duplicates together")
     splitter = tuner.cv
     if splitter is None or is_whole(splitter):
-        k = inner_k(tuner, Structure.of(data).take(script.board.splits.train(0)))
         if data.times is not None:
-            return f"time_splits(row_times[rows], {k}, {script.options.gap})"
+            return (
+                f"time_splits(row_times[rows], {splitter or USUAL_INNER_K}, {script.options.gap})"
+            )
+        k = inner_k(tuner, Structure.of(data).take(script.board.splits.train(0)))
         kind = StratifiedGroupKFold if is_classifier(tuner) else GroupKFold
         splitter = kind(k, shuffle=True, random_state=script.options.seed)
     elif data.groups is None or "Group" not in type(splitter).__name__:

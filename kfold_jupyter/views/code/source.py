@@ -56,8 +56,10 @@ class Source:
             return name
         paths = (".".join(parts[:end]) for end in range(1, len(parts) + 1))
         module = next(path for path in paths if vars(sys.modules[path]).get(name) is thing)
-        self._imports.setdefault(module, set()).add(name)
-        return name
+        # imbalanced-learn has a Pipeline too.
+        alias = f"{parts[0]}_{name}" if name == "Pipeline" and parts[0] != "sklearn" else name
+        self._imports.setdefault(module, set()).add(name + f" as {alias}" * (alias != name))
+        return alias
 
     def value(self, thing: Any) -> str:
         if isinstance(thing, np.generic):
