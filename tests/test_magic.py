@@ -98,7 +98,8 @@ def test_the_body_is_ordinary_python(shell):
 )
 def test_flags_match_options(shell, penguins, line, options):
     shell.run(
-        "n, f1, years, columns = 4, 0.9, penguins.year, ['sex']\nfolds = [(range(0, 344, 2), range(1, 344, 2))]"
+        "n, f1, years, columns = 4, 0.9, penguins.year, ['sex']\n"
+        "folds = [(range(0, 344, 2), range(1, 344, 2))]"
     )
     shell.run(f"%kfold penguins species -q -o result --model tree {line}")
     expected = kj.evaluate("tree", penguins, "species", **options)
@@ -107,7 +108,8 @@ def test_flags_match_options(shell, penguins, line, options):
 
 def test_targets_and_tables(shell):
     shell.run(
-        "odd = iris.rename(columns={'target': 'kind of {x} $y #1'})\nX, y = iris.iloc[:, :4].to_numpy(), iris.target"
+        "odd = iris.rename(columns={'target': 'kind of {x} $y #1'})\n"
+        "X, y = iris.iloc[:, :4].to_numpy(), iris.target"
     )
     lines = ['odd "kind of {x} $y #1"', "X y", "X iris.target", "--metric accuracy iris target"]
     assert len({shell.kfold(line, "'tree'").summary.score[0] for line in lines}) == 1
@@ -156,7 +158,13 @@ def test_an_error_in_the_body_points_at_its_line(shell, body):
 
 
 def test_an_interrupt_keeps_finished_folds_and_fails_the_cell(shell):
-    body = "calls = []\ndef f(X, y, test):\n    calls.append(1)\n    if len(calls) == 3:\n        raise KeyboardInterrupt\n    return [0] * len(test)\nf"
+    body = """calls = []
+def f(X, y, test):
+    calls.append(1)
+    if len(calls) == 3:
+        raise KeyboardInterrupt
+    return [0] * len(test)
+f"""
     assert isinstance(
         shell.attempt(f"%%kfold iris target -o partial --n-jobs 1\n{body}"), KeyboardInterrupt
     )

@@ -210,7 +210,8 @@ def test_tabs_are_drawn_when_opened_and_follow_the_result(penguins):
     ("cell", "models"),
     [
         (
-            "%%kfold penguins sex --no-stratify\n[DecisionTreeClassifier(max_depth=d) for d in (1, 2)]",
+            "%%kfold penguins sex --no-stratify\n"
+            "[DecisionTreeClassifier(max_depth=d) for d in (1, 2)]",
             ["DecisionTree(max_depth=2)", "knn"],
         ),
         ("%%kfold penguins year --model tree\nRidge()", ["tree"]),

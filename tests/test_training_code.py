@@ -50,7 +50,8 @@ def test_any_library_gives_scikit_learns_scores(shell, name, n_jobs):
 settings = {"objective": "multiclass", "num_class": 3, "verbose": -1}
 lgb.train(settings, lgb.Dataset(X_train.to_numpy(), y_train), 20).predict(X_test.to_numpy())""",
         """import xgboost as xgb
-booster = xgb.train({"objective": "multi:softprob", "num_class": 3}, xgb.DMatrix(X_train, y_train), 5)
+settings = {"objective": "multi:softprob", "num_class": 3}
+booster = xgb.train(settings, xgb.DMatrix(X_train, y_train), 5)
 y_pred = booster.predict(xgb.DMatrix(X_test))""",
         """from imblearn.over_sampling import SMOTE
 X_train, y_train = SMOTE().fit_resample(X_train, y_train)
@@ -106,7 +107,8 @@ class Wrapper:
     [
         ("y_pred = iris.target[X_test.index]", "iris"),
         (
-            "X_train, X_test, y_train, y_test = train_test_split(X, y)\ny_pred = model.predict(X_test)",
+            "X_train, X_test, y_train, y_test = train_test_split(X, y)\n"
+            "y_pred = model.predict(X_test)",
             "X",
         ),
         ("model.fit(X_val, y_train[:9]).predict(X_test)", "X_val"),

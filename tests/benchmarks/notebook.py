@@ -48,6 +48,16 @@ def drawing_share(shell):
     print(f"\nDrawing took {sum(spent) / total:.0%} of a run of {span(total)}.")
 
 
+def stop_seconds(frame, target):
+    panel = kj.panel("linear", frame, target, k=2)
+    panel.models = ["forest"]
+    time.sleep(1)
+    panel._screen.run.click()
+    time.sleep(3)
+    taken = seconds(lambda: (panel._screen.stop.click(), panel.wait()))
+    print(f"Stop ended the fits of a large forest in {span(taken)}.")
+
+
 def main():
     large, signal = workloads.mixed(200_000)
     tables = {
@@ -72,3 +82,4 @@ def main():
             figures = (plain, magic, metric[1], k[1], max(metric[0], k[0]), *tabs)
             row(f"{len(frame):,} ({name})", *map(span, figures))
         drawing_share(shell)
+        stop_seconds(*tables["large"])

@@ -113,7 +113,8 @@ def test_a_saved_notebook_shows_the_last_report(lab, lab_server, page):
 
 def test_every_tab_fits_800_pixels_and_shows_names_as_typed(lab, page):
     page.set_viewport_size({"width": 800, "height": 1600})
-    cell = "%%kfold penguins species -k 3\n{'<b>x</b> $a_b$': 'linear', 'and a much longer name than most': 'knn'}"
+    models = {"<b>x</b> $a_b$": "linear", "and a much longer name than most": "knn"}
+    cell = f"%%kfold penguins species -k 3\n{models}"
     notebook = lab(SETUP, cell)
     notebook.run(0, 1)
     panel = notebook.panel()
@@ -131,7 +132,8 @@ def test_every_tab_fits_800_pixels_and_shows_names_as_typed(lab, page):
         expect(panel).to_contain_text(text)
         too_wide = panel.evaluate(
             """root => [root.parentElement, root, ...root.querySelectorAll('div, pre')]
-               .filter(e => e.scrollWidth > e.clientWidth + 1 && getComputedStyle(e).overflowX != 'visible')
+               .filter(e => e.scrollWidth > e.clientWidth + 1)
+               .filter(e => getComputedStyle(e).overflowX != 'visible')
                .map(e => e.className)"""
         )
         assert too_wide == []
