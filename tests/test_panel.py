@@ -189,9 +189,9 @@ def test_a_long_change_waits_for_run(tmp_path, monkeypatch):
 
 
 def test_one_click_applies_a_fix(gapminder):
-    panel = kj.panel("ridge", gapminder, "lifeExp")
+    panel = kj.panel("ridge", gapminder, "lifeExp", k=4)
     control(panel, "Apply fix").click()
-    assert_like(panel, "ridge", gapminder, "lifeExp", groups="country")
+    assert_like(panel, "ridge", gapminder, "lifeExp", k=4, groups="country")
     assert control(panel, "Groups").value == "country"
 
 

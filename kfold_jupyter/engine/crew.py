@@ -96,10 +96,10 @@ class Crew:
                         POOL.release(worker, max(size, cpu_count()) if healthy else 0)
         finally:
             with self._lock:
-                self._active -= 1
-                if not self._active:  # No worker could be started for them.
+                if self._active == 1:  # No worker could be started for any that are left.
                     for task in self._suspects:
                         self._give_up(task)
+                self._active -= 1
             self._replies.put([])
 
     def _employ(self, worker: Worker, setting: Setting, size: int, seat: int) -> bool:

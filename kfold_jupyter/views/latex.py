@@ -18,6 +18,8 @@ _ESCAPES = {c: f"\\{c}" for c in "&%$#_{}"} | {
     "*": "{*}",
     "\n": " ",
     "±": r"$\pm$",
+    "↓": r"$\downarrow$",
+    "\u00a0": "~",
     "²": "$^2$",
     "–": "--",
     "…": r"\ldots{}",
@@ -40,7 +42,7 @@ def _greek(letter: str) -> str:
 def report_latex(report: Report) -> str:
     sheet, board = report.scores, report.board
     extras = report.metrics.headers[2 : 1 + len(board.asked)]
-    lines = [_line([*sheet.headers[:4], *(h.removesuffix(" ↓") for h in extras)]), r"\hline"]
+    lines = [_line([*sheet.headers[:4], *extras]), r"\hline"]
     for row, more in zip(sheet.rows, report.metrics.rows, strict=True):
         name = row.cells[0] + f" ({row.note})" * bool(row.note)
         lines.append(_line([name, *row.cells[1:4], *more.cells[2 : 2 + len(extras)]], row.leads))

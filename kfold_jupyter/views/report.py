@@ -12,12 +12,13 @@ from ..analysis.findings.table import findings
 from ..analysis.metrics.base import Metric
 from ..analysis.scoreboard import Scoreboard
 from ..common.digits import NO_VALUE
-from ..common.words import duration, shorten
+from ..common.words import count, duration, shorten
 from ..problem.naming import BASELINE
 from . import sentences
 from .colours import model_colours
 
 MOST_MODELS_SHOWN = 30
+LOWER = "↓"
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,10 @@ class Sheet:
 def shown_models(board: Scoreboard) -> list[str]:
     """While folds arrive the order stays as given, so that rows do not jump about."""
     return (board.ranking[:-1] if board.complete else board.models)[:MOST_MODELS_SHOWN]
+
+
+def _heading(metric: Metric) -> str:
+    return metric.label + f"\u00a0{LOWER}" * metric.lower_is_better
 
 
 class Report:
@@ -95,10 +100,12 @@ class Report:
             seconds = NO_VALUE if name == BASELINE else duration(mean_of(held.seconds))
             cells = [write(found.score), span, spread, verdicts.get(name, ""), seconds]
             rows.append(self._row(name, cells, self._note(name, found)))
-        heading = metric.label + " (lower is better)" * metric.lower_is_better
+        heading = _heading(metric)
         headers = ["model", heading, "95% interval", "fold mean ± sd", "vs leader", "fit"]
         hidden = len(board.models) - MOST_MODELS_SHOWN
-        return Sheet(headers, rows, f"{hidden:,} more models are in .summary." * (hidden > 0))
+        notes = [f"{LOWER} lower is better."] * metric.lower_is_better
+        notes += [f"{count(hidden, 'more model')} in .summary."] * (hidden > 0)
+        return Sheet(headers, rows, " ".join(notes))
 
     @cached_property
     def metrics(self) -> Sheet:
@@ -110,7 +117,7 @@ class Report:
             return shorten(found.reason, 60) or writers[metric](found.score)
 
         rows = [self._row(name, [cell(name, m) for m in writers]) for name in self._names]
-        return Sheet(["model", *(m.label + " ↓" * m.lower_is_better for m in writers)], rows)
+        return Sheet(["model", *map(_heading, writers)], rows)
 
     @property
     def _names(self) -> list[str]:

@@ -14,6 +14,7 @@ from ...common.words import shorten
 from ...problem.catalog import CATALOG, catalog_names
 from ...problem.dataset import dropped_columns
 from ...problem.folds import Structure
+from ...problem.options import is_whole
 from ...problem.table import is_name
 from .settings import Settings
 
@@ -80,6 +81,7 @@ class Controls:
         self.prepare = _input(w.Checkbox, "scale for every model", indent=False)
         self.data.options = [(name, name) for name in sources]
         set_visible(self.data, bool(sources))
+        set_visible(self.metric, False)  # Until the task is known.
 
         self.more = w.ToggleButton(description="More", icon="caret-right", layout={"width": "72px"})
         self.extras = w.VBox(
@@ -126,7 +128,7 @@ class Controls:
     def show_choices(self, k: Any, metric: Any, ticked: tuple[str, ...]) -> None:
         with self._silently():
             self.loo.value = k == "loo"
-            if isinstance(k, int) and k >= 2:
+            if is_whole(k, 2):
                 self.k.max = max(self.k.max, k)
                 self.k.value = k
             if metric in [value for _, value in self.metric.options]:
@@ -175,6 +177,7 @@ class Controls:
                 offer(self.positive, [(name, name) for name in names], names[target.positive])
             most = min(Structure.of(board.data).most_folds()[0], _USUAL_MOST_K)
             self.k.max = max(most, 2 if settings.options.k == "loo" else board.splits.k)
+        set_visible(self.metric, True)
         set_visible(self.positive, target.positive is not None)
         for name, entrant in settings.menu.items():
             from_catalog = entrant.model == name and name in CATALOG

@@ -153,12 +153,12 @@ class Panel(w.VBox):  # type: ignore[misc]
         self._session.outdate()  # From here on, no older result can reset a control.
         try:
             self._settings = self._changed(self._settings, name, value)
-        except InputError as error:
+            self._reflect(**({name: value} if self.has_trait(name) else {}))
+            self._controls.show_settings(self._settings)
+        except Exception as error:  # Raised in a callback, it would show nowhere.
             self._session.fail(error)
-            return
-        self._reflect(**({name: value} if self.has_trait(name) else {}))
-        self._controls.show_settings(self._settings)
-        self._session.request(self._settings)
+        else:
+            self._session.request(self._settings)
 
     def _changed(self, settings: Settings, name: str, value: Any) -> Settings:
         if name == "models":
@@ -170,11 +170,9 @@ class Panel(w.VBox):  # type: ignore[misc]
             self._own_metrics.clear()
             return replace(settings.changing(**_OF_THE_TARGET), target=value)
         if name == "metric" and isinstance(value, str):
-            first = self._own_metrics.get(value, value)
-            value = [
-                first,
-                *(metric for metric in self._own_metrics.values() if metric is not first),
-            ]
+            own = self._own_metrics
+            others = [metric for known, metric in own.items() if known != value and len(own) > 1]
+            value = [own.get(value, value), *others]
         return settings if value is AS_GIVEN else settings.changing(**{name: value})
 
     def _on_table(self, settings: Settings, name: str) -> Settings:
@@ -190,9 +188,7 @@ class Panel(w.VBox):  # type: ignore[misc]
         if name == "drop" and settings.table:
             value = [*dropped_columns(settings.table, settings.options.drop), value]
         elif name in ("groups", "time"):
-            # The old k, repeats or cv may be impossible for the new kind of folds.
-            repeats = 1 if name == "time" else settings.options.repeats
-            self._settings = settings.changing(k=None, cv=None, repeats=repeats)
+            self._settings = settings.making_room_for(name, value)
         self._change(name, value)
 
     def _show(self, shown: Shown) -> None:

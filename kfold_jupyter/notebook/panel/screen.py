@@ -25,7 +25,7 @@ class Screen:
         self.run = w.Button(description="Run", layout={"width": "64px"})
         self.stop = w.Button(description="Stop", disabled=True, layout={"width": "64px"})
         self.tabs = Tabs(on_open)
-        self._bar = w.FloatProgress(max=1, layout={"width": "150px", "visibility": "hidden"})
+        self._bar = w.FloatProgress(max=1, layout={"width": "150px", "display": "none"})
         self._status = w.HTML(layout={"flex": "1 1 200px"})
         self._problem, self._more = w.HTML(), w.HTML()
         self._head = w.HTML(layout={"min_height": "70px"})
@@ -45,6 +45,7 @@ class Screen:
             self.tabs.box,
         ]
         self.explain("")
+        set_visible(self.tabs.box, False)
 
     def _finding_row(self, place: int, on_fix: Callable[[Finding], None]) -> Any:
         button = w.Button(description="Apply fix", layout={"flex": "0 0 84px"})
@@ -68,7 +69,7 @@ class Screen:
 
     def say(self, text: str = "", share: float | None = None, busy: bool = False) -> None:
         self._status.value = part("line", text)
-        self._bar.layout.visibility = "hidden" if share is None else "visible"
+        set_visible(self._bar, share is not None)
         self._bar.value = share or 0
         self.stop.disabled = not busy
 
@@ -76,7 +77,7 @@ class Screen:
         text = f"{run.n_finished:,} of {run.n_fits:,} fits"
         if (left := run.seconds_left) and left >= 1:
             text += f", about {duration(round(left))} left"
-        text += "" if stoppable else ". Interrupt the kernel to stop."
+        text += "" if stoppable else ". Interrupt to stop."
         self.say(text, run.n_finished / run.n_fits, stoppable)
 
     def explain(self, problem: str) -> None:
@@ -99,6 +100,7 @@ class Screen:
 
         def show() -> None:
             self._head.value, self.tabs.pages[SCORES].value = head, scores
+            set_visible(self.tabs.box, True)
             self._findings = findings
             for place, line in enumerate(self._rows):
                 set_visible(line, place < len(findings))

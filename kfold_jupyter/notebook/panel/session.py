@@ -1,5 +1,6 @@
 """Turn a panel's settings into results, in the foreground or the background."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -138,11 +139,13 @@ class Session:
         """Run to the end or to a stop, showing the folds as they finish."""
         run, drawn = evaluation.run, evaluation.run.n_finished if self.shown else -1
         next_drawing = time.perf_counter() + _FIRST_DRAWING_SECONDS
+        most_cost = 0.1  # The first drawing also pays for fonts and checks, which do not recur.
         for _ in self._steps(run, self._runs, ticket, background):
             if (now := time.perf_counter()) > next_drawing and drawn < run.n_finished < run.n_fits:
                 drawn = run.n_finished
                 self._show(settings, evaluation.result(), ticket)
-                cost = time.perf_counter() - now
+                cost = min(time.perf_counter() - now, most_cost)
+                most_cost = math.inf
                 next_drawing = now + max(_FIRST_DRAWING_SECONDS, _WORK_PER_DRAWING * cost)
 
     def _steps(self, run: Run, lane: Lane, ticket: Ticket, background: bool) -> Iterator[None]:
