@@ -31,6 +31,7 @@ from sklearn.preprocessing import (
 from sklearn.tree import DecisionTreeRegressor
 
 import kfold_jupyter as kj
+from kfold_jupyter.api import progress
 from kfold_jupyter.engine import cache
 
 from .helpers import count_fits, finding, folds_of, score_of
@@ -238,3 +239,12 @@ def test_a_long_frame_gives_the_arrays_scores(rng, model):
     k = "loo" if model == "linear" else 2
     scores = [score_of(kj.evaluate(model, X, y, k=k)) for X in (frame, frame.to_numpy())]
     assert scores[0] == pytest.approx(scores[1], rel=1e-12)
+
+
+def test_only_a_long_run_shows_a_progress_bar(diabetes, capsys, monkeypatch):
+    monkeypatch.setattr(progress, "_PATIENCE_SECONDS", 600)
+    kj.evaluate("tree", *diabetes, cache=False)
+    assert capsys.readouterr().err == ""
+    monkeypatch.setattr(progress, "_PATIENCE_SECONDS", 0)
+    kj.evaluate("tree", *diabetes, cache=False)
+    assert "/10" in capsys.readouterr().err

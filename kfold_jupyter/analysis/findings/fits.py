@@ -24,16 +24,18 @@ def wrong_scale(board: Scoreboard) -> Iterator[Finding]:
             continue
         usual, theirs = (np.percentile(part, [10, 90]) for part in (truth, guess))
         ratio = np.ptp(theirs) / np.ptp(usual) if np.ptp(usual) else 1.0
-        apart = theirs[1] < usual[0] or theirs[0] > usual[1] or ratio > 3 or ratio < 1 / 3
+        apart = theirs[1] < usual[0] or theirs[0] > usual[1]
+        stretched = not 1 / 3 < ratio < 3
         ranks = [part[:20_000].argsort().argsort() for part in (truth, guess)]
         follows = np.corrcoef(ranks[0], ranks[1])[0, 1] > max(0.3, 3 / np.sqrt(len(truth)))
         # Under time folds a model may simply lag behind a trend, so more is asked.
-        if apart and follows and (board.splits.times is None or not 0.02 < ratio < 50):
+        lagging = board.splits.times is not None and 0.02 < ratio < 50
+        if sum([apart, stretched, bool(follows)]) >= 2 and not lagging:
             yield Finding(
                 "wrong_scale",
                 board.target.name,
                 f"{name} predicts about {theirs[0]:.3g} to {theirs[1]:.3g}, but the target runs "
-                f"from {usual[0]:.3g} to {usual[1]:.3g}. The order is right and the scale is not.",
+                f"from {usual[0]:.3g} to {usual[1]:.3g}.",
                 "Undo any log or scaling of the target before returning predictions.",
             )
 
