@@ -18,8 +18,8 @@ ROWS = workloads.GOALS + workloads.OTHER_SHAPES
 def cold_seconds(number):
     """The first call in a new process that has imported scikit-learn and made the data."""
     code = (
-        "from tests.benchmarks.engine import ROWS, seconds;"
-        f"print(seconds(ROWS[{number}][2]().ours))"
+        "from tests.benchmarks import engine, timing;"
+        f"print(timing.seconds(engine.ROWS[{number}][2]().ours))"
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     return float(done.stdout)
