@@ -65,7 +65,7 @@ def test_regression_fold_scores(diabetes, model, split):
 def test_multiclass_fold_scores(iris):
     scorers = {name: f"{name}_macro" for name in ("precision", "recall", "f1")}
     scorers |= {n: BINARY[n] for n in ("accuracy", "balanced_accuracy", "mcc", "log_loss")}
-    scorers |= {"roc_auc": "roc_auc_ovr"}
+    scorers |= {"roc_auc": "roc_auc_ovr"} | {n: n for n in ("f1_weighted", "precision_micro")}
     scorers["average_precision"] = m.make_scorer(
         m.average_precision_score, response_method="predict_proba"
     )

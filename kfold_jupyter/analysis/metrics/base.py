@@ -108,8 +108,8 @@ class Metric:
         return self.direct(sample)
 
     def __reduce_ex__(self, protocol: Any) -> Any:
-        from .named import METRICS, named_metric
+        from .named import KNOWN, named_metric
 
-        if METRICS.get(self.name) is self:
+        if KNOWN.get(self.name) is self:
             return named_metric, (self.name,)
         return super().__reduce_ex__(protocol)

@@ -16,7 +16,7 @@ from ...problem.options import CLASSIFICATION
 from ...problem.prediction import Prediction
 from .adapters import Replay, accepts, from_function, from_scorer, is_replayable
 from .base import Metric, Needs, Sample
-from .named import METRICS, USUAL, names_for
+from .named import KNOWN, METRICS, USUAL, names_for
 
 _SPELLINGS = {"auc": "roc_auc", "r²": "r2", "logloss": "log_loss"}
 _FOR_TWO_CLASSES = ("jaccard", "positive_likelihood_ratio", "negative_likelihood_ratio")
@@ -114,7 +114,7 @@ def _read(given: Any) -> Metric:
 def _by_name(given: str) -> Metric:
     name = given.strip().lower().replace("-", "_").replace(" ", "_").removeprefix("neg_")
     name = _SPELLINGS.get(name, name)
-    for metric in METRICS.values():
+    for metric in KNOWN.values():
         if name in (metric.name, (metric.scorer or metric.name).removeprefix("neg_")):
             return metric
     known = {full.removeprefix("neg_"): full for full in get_scorer_names()}

@@ -77,20 +77,35 @@ def balanced_accuracy(tallies: Array, target: Target) -> Array:
     return _macro(hits / true, true > 0)
 
 
-def precision(tallies: Array, target: Target) -> Array:
-    hits, true, guessed = np.split(tallies, 3, axis=-1)
+def precision(hits: Array, true: Array, guessed: Array) -> Array:
     # Missing every positive scores 0, as in scikit-learn. Having none to find is undefined.
-    return _of_positive(np.where((guessed == 0) & (true > 0), 0, hits / guessed), tallies, target)
+    return np.where((guessed == 0) & (true > 0), 0, hits / guessed)
 
 
-def recall(tallies: Array, target: Target) -> Array:
-    hits, true, _ = np.split(tallies, 3, axis=-1)
-    return _of_positive(hits / true, tallies, target)
+def recall(hits: Array, true: Array, guessed: Array) -> Array:
+    return np.asarray(hits / true)
 
 
-def f1(tallies: Array, target: Target) -> Array:
-    hits, true, guessed = np.split(tallies, 3, axis=-1)
-    return _of_positive(2 * hits / (true + guessed), tallies, target)
+def f1(hits: Array, true: Array, guessed: Array) -> Array:
+    return np.asarray(2 * hits / (true + guessed))
+
+
+def over_classes(
+    of_class: Callable[[Array, Array, Array], Array], average: str = ""
+) -> Callable[[Array, Target], Array]:
+    """Without `average`: for the positive class if there is one, else the macro average."""
+
+    def formula(tallies: Array, target: Target) -> Array:
+        hits, true, guessed = np.split(tallies, 3, axis=-1)
+        if average == "micro":
+            return accuracy(tallies, target)
+        values = of_class(hits, true, guessed)
+        if not average and target.positive is not None:
+            return values[..., target.positive]
+        shares = true if average == "weighted" else true + guessed > 0
+        return np.asarray((np.nan_to_num(values) * shares).sum(axis=-1) / shares.sum(axis=-1))
+
+    return formula
 
 
 def specificity(tallies: Array, target: Target) -> Array:
@@ -109,13 +124,6 @@ def mcc(tallies: Array, target: Target) -> Array:
     spread = (total**2 - (true**2).sum(axis=-1)) * (total**2 - (guessed**2).sum(axis=-1))
     value = np.where((guessed > 0).sum(axis=-1) > 1, covariance / np.sqrt(spread), 0)
     return np.where((true > 0).sum(axis=-1) > 1, value, np.nan)
-
-
-def _of_positive(by_class: Array, tallies: Array, target: Target) -> Array:
-    if target.positive is not None:
-        return by_class[..., target.positive]
-    _, true, guessed = np.split(tallies, 3, axis=-1)
-    return _macro(np.nan_to_num(by_class), true + guessed > 0)
 
 
 def _macro(by_class: Array, present: Array) -> Array:

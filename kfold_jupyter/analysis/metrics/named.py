@@ -68,9 +68,11 @@ def _squared(sample: Sample) -> Array:
 _ALL = (
     _share("accuracy", "accuracy", formula=f.accuracy, trials=_rows),
     _share("balanced_accuracy", "balanced accuracy", formula=f.balanced_accuracy, trials=_rarest),
-    _share("precision", "precision", formula=f.precision, trials=_predicted_positives),
-    _share("recall", "recall", formula=f.recall, trials=_positives),
-    _share("f1", "F1", formula=f.f1, trials=_positives),
+    _share(
+        "precision", "precision", formula=f.over_classes(f.precision), trials=_predicted_positives
+    ),
+    _share("recall", "recall", formula=f.over_classes(f.recall), trials=_positives),
+    _share("f1", "F1", formula=f.over_classes(f.f1), trials=_positives),
     _share("specificity", "specificity", formula=f.specificity, trials=_negatives, scorer=None),
     Metric("mcc", "MCC", CLASSIFICATION, tally=f.counts, formula=f.mcc, scorer="matthews_corrcoef"),
     _ranking("roc_auc", "ROC AUC", roc_area, _rarest),
@@ -104,6 +106,13 @@ _ALL = (
     ),
 )
 METRICS = {metric.name: metric for metric in _ALL}
+# scikit-learn's explicit averages. They are too many for a menu, but much quicker from tallies.
+KNOWN = METRICS | {
+    name: _share(name, name, formula=f.over_classes(of_class, average), trials=trials)
+    for of_class in (f.precision, f.recall, f.f1)
+    for average, trials in (("macro", _rarest), ("micro", _rows), ("weighted", _rows))
+    for name in [f"{of_class.__name__}_{average}"]
+}
 USUAL = {
     CLASSIFICATION: ("accuracy", "balanced_accuracy", "f1", "roc_auc", "log_loss"),
     REGRESSION: ("r2", "rmse", "mae"),
@@ -111,7 +120,7 @@ USUAL = {
 
 
 def named_metric(name: str) -> Metric:
-    return METRICS[name]
+    return KNOWN[name]
 
 
 def names_for(task: str) -> list[str]:
