@@ -18,8 +18,8 @@ def test_notebook_7(page, tmp_path):
         Notebook(page, tmp_path / "a.ipynb").run(0, 1)
         panel = page.locator(".kf-live")
         expect(panel).to_contain_text("leads with F1")
-        slide(panel, "ArrowRight")
-        expect(panel).to_contain_text("6-fold")
+        slide(panel, "PageUp")  # Notebook 7 keeps the arrow keys for itself.
+        expect(panel).to_contain_text("10-fold")
         expect(page.locator(".kf-static")).to_be_hidden()
 
 
