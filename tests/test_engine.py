@@ -150,7 +150,8 @@ def test_a_result_keeps_its_own_snapshot(diabetes):
     X, y, model = diabetes[0].copy(), diabetes[1].copy(), Ridge()
     result = kj.evaluate(model, X, y)
     X[:], y[:], model.alpha = 0, 0, 99
-    result.summary.drop(index=0, inplace=True)
+    table = result.summary
+    table["score"] = 0.0
     result.splits[0][1][:] = 0
     assert_array_equal(result.refit().coef_, Ridge().fit(*diabetes).coef_)
     assert result.summary.equals(kj.evaluate(Ridge(), *diabetes).summary)

@@ -17,6 +17,7 @@ IDLE_SECONDS = 600
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _EMPTY_WORKER_BYTES = 250 * 2**20
 _COPIES_IN_A_FIT = 3
+_TAKE_UP_SECONDS = 0.3
 
 
 @contextmanager
@@ -54,6 +55,7 @@ class Worker:
     def submit(self, function: Any, *arguments: Any) -> Future[Any]:
         self._used = time.monotonic()
         future: Future[Any] = self._executor.submit(function, *arguments)
+        self._latest = future
         return future
 
     @property
@@ -62,6 +64,10 @@ class Worker:
         return fresh and not self._executor._flags.broken
 
     def kill(self) -> None:
+        # loky's manager thread crashes if it is shut down before it has taken up a call.
+        deadline = time.monotonic() + _TAKE_UP_SECONDS
+        while not (self._latest.running() or self._latest.done()) and time.monotonic() < deadline:
+            time.sleep(0.001)
         self._executor.shutdown(wait=False, kill_workers=True)
 
 
