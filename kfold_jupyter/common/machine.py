@@ -13,6 +13,7 @@ _CONTAINER_FILES = (
     ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory.stat", "anon"),
     ("/sys/fs/cgroup/memory/memory.limit_in_bytes", "/sys/fs/cgroup/memory/memory.stat", "rss"),
 )
+COPIES_IN_A_FIT = 3  # About how many times over a fit holds its data.
 _ALWAYS_FITS = 64 * 2**20
 
 

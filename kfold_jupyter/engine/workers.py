@@ -10,13 +10,12 @@ from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from ..common.machine import cpu_count, free_memory
+from ..common.machine import COPIES_IN_A_FIT, cpu_count, free_memory
 from .worker_side import settle
 
 IDLE_SECONDS = 600
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _EMPTY_WORKER_BYTES = 250 * 2**20
-_COPIES_IN_A_FIT = 3
 _TAKE_UP_SECONDS = 0.3
 
 
@@ -85,7 +84,7 @@ class Pool:
 
     def affordable(self, job_bytes: int) -> int:
         """How many workers the CPUs and the free memory allow."""
-        per_job = _COPIES_IN_A_FIT * job_bytes
+        per_job = COPIES_IN_A_FIT * job_bytes
         if len(self._idle) >= cpu_count() and per_job < _EMPTY_WORKER_BYTES / 10:
             return cpu_count()
         room = free_memory() + len(self._idle) * _EMPTY_WORKER_BYTES

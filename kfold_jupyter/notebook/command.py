@@ -2,13 +2,12 @@
 
 import argparse
 from collections import ChainMap
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 from IPython.display import display
 
-from ..api.evaluate import Evaluation
 from ..api.progress import drive
 from ..api.result import Result
 from ..common.errors import InputError, suggest
@@ -49,7 +48,7 @@ def run_command(shell: Any, line: str, body: str, local: dict[str, Any]) -> None
 
     try:
         if plain:
-            _run_plainly(settings, arguments.quiet, store)
+            store(_run_plainly(settings, arguments.quiet))
         else:
             from .panel.panel import Panel
 
@@ -61,17 +60,17 @@ def run_command(shell: Any, line: str, body: str, local: dict[str, Any]) -> None
         raise Interrupted("The run was stopped. The finished folds are kept.") from None
 
 
-def _run_plainly(settings: Settings, quiet: bool, store: Callable[[Result], None]) -> None:
-    evaluation: Evaluation = settings.evaluation()
+def _run_plainly(settings: Settings, quiet: bool) -> Result:
+    evaluation = settings.evaluation()
     try:
         result = evaluation.finish(partial(drive, silent=quiet))
     except KeyboardInterrupt:
         if not quiet:
             display(evaluation.result())
         raise
-    store(result)
     if not quiet:
         display(result)
+    return result
 
 
 def _read_settings(

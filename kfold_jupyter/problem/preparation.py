@@ -10,7 +10,7 @@ from sklearn.model_selection import KFold
 from sklearn.pipeline import make_pipeline
 
 from ..common.errors import InputError
-from ..common.machine import require_memory
+from ..common.machine import COPIES_IN_A_FIT, require_memory
 from ..common.types import Estimator
 from ..common.words import show
 from . import tidy
@@ -23,7 +23,6 @@ DATE_PARTS = 7
 _MOST_TARGET_ENCODED_CLASSES = 20
 _TEXT_TOPICS = 30
 _SPARSE_WORDS, _DENSE_WORDS, _FEW_WORDS = 2**15, 2**11, 2**8
-_COPIES_IN_A_FIT = 3
 
 
 @dataclass(frozen=True)
@@ -121,7 +120,7 @@ def plan_preparation(data: Dataset, needs: Needs, seed: int) -> Preparation:
     width = sum(block.width for block in blocks)
     widest = max(blocks, key=lambda block: block.width)
     require_memory(
-        len(data) * width * 8 * _COPIES_IN_A_FIT,
+        len(data) * width * 8 * COPIES_IN_A_FIT,
         f"A dense encoding of {len(data):,} rows and {width:,} columns",
         f"Leave out some {widest.name} such as {show(widest.columns[0].name)} with drop, use "
         "fewer rows, or start your pipeline with a sparse encoder.",

@@ -33,8 +33,7 @@ def read_times(column: pd.Series) -> tuple[Array, Column | None]:
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.astype(object)
     read = read_column(column.name, column)
-    if read.notation.doubt:
-        raise InputError(f"{_title(column, 'time')} {read.notation.remark}. {read.notation.remedy}")
+    read.notation.refuse_doubt(_title(column, "time"))
     if read.kind not in (Kind.NUMBER, Kind.DATE):
         raise InputError(
             f"{_title(column, 'time')} holds text such as {show(read.levels[-1])}, which has no "
@@ -47,8 +46,7 @@ def read_times(column: pd.Series) -> tuple[Array, Column | None]:
 def read_weights(column: pd.Series) -> tuple[Array, Column]:
     read = read_column(column.name, column)
     title = _title(column, "weights")
-    if read.notation.doubt:
-        raise InputError(f"{title} {read.notation.remark}. {read.notation.remedy}")
+    read.notation.refuse_doubt(title)
     if read.kind is not Kind.NUMBER:
         raise InputError(f"{title} holds {show(column.iloc[0])}. Weights must be numbers.")
     _refuse_gaps(read.gaps, column, "weights")

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..common.errors import InputError
 from ..common.types import Array
 from ..common.words import listing, show
 from .tidy import as_date, as_number
@@ -45,6 +46,11 @@ class Notation:
     remark: str = ""
     remedy: str = ""
     doubt: bool = False
+
+    def refuse_doubt(self, title: str) -> None:
+        """For a column that steers the evaluation, where a guess would change every score."""
+        if self.doubt:
+            raise InputError(f"{title} {self.remark}. {self.remedy}")
 
 
 def filled(words: pd.Series, counts: Array) -> tuple[pd.Series, Array]:

@@ -119,14 +119,11 @@ def _levels(
             return None, column.to_numpy(dtype=bool if column.dtype.kind == "b" else np.int64), None
         return None, read_column(column.name, column).values, None
     read = read_column(column.name, column.astype(object) if task == REGRESSION else column)
+    read.notation.refuse_doubt(title)
     if read.kind is Kind.NUMBER and read.notation.remark:
-        if read.notation.doubt:
-            raise InputError(f"{title} {read.notation.remark}. {read.notation.remedy}")
         numbers = read.values[~read.gaps]
         if (task or _guess_task(numbers, categorical)) == REGRESSION:
             return None, read.values, read.notation
-    elif read.notation.doubt:
-        raise InputError(f"{title} {read.notation.remark}. {read.notation.remedy}")
     codes, levels = (read.values, read.levels) if len(read.levels) else sorted_levels(column)
     if task == REGRESSION:
         raise InputError(

@@ -184,12 +184,12 @@ class Session:
             self.redraw_tab()
 
     def _estimate(self, run: Run) -> float:
-        problem, total = run.problem, 0.0
+        problem, pending, total = run.problem, run.pending, 0.0
         for candidate in problem.candidates:
             model, guess = candidate.entrant.model, 0.0
             if isinstance(model, str):
                 guess = CATALOG[model].seconds(len(problem.data), len(candidate.columns))
-            total += run.pending[candidate.name] * self._fit_seconds.get(candidate.name, guess)
+            total += pending[candidate.name] * self._fit_seconds.get(candidate.name, guess)
         return total / cpu_count()
 
     def _ask(self, run: Run, seconds: float) -> None:

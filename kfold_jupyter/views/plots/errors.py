@@ -12,7 +12,7 @@ from ...analysis.metrics.ranking import Curve, curve
 from ...analysis.scoreboard import Scoreboard
 from ...common.types import Array
 from ...common.words import shorten
-from ..colours import INK, MUTED, PAPER, model_colours
+from ..colours import INK, PAPER, model_colours
 from . import style
 
 MOST_CLASSES = 40
@@ -61,7 +61,7 @@ def _compact(number: int) -> str:
 
 
 def roc(ax: Axes, board: Scoreboard, model: str | None) -> None:
-    ax.plot([0, 1], [0, 1], color=MUTED, linewidth=1, linestyle=(0, (4, 3)))
+    ax.plot([0, 1], [0, 1], **style.REFERENCE_LINE)
     _curves(ax, board, board.pick(model), "roc_auc", lambda found: found.roc, "default")
     style.frame(ax, "false positive rate", "true positive rate")
 
@@ -71,7 +71,7 @@ def precision_recall(ax: Axes, board: Scoreboard, model: str | None) -> None:
     chance = 1 / target.n_classes
     if target.positive is not None:
         chance = target.class_counts[target.positive] / len(target.values)
-    ax.axhline(chance, color=MUTED, linewidth=1, linestyle=(0, (4, 3)))
+    ax.axhline(chance, **style.REFERENCE_LINE)
     # Steps, since a straight line between two points would promise precision that is not there.
     name = board.pick(model)
     _curves(ax, board, name, "average_precision", lambda found: found.precision_recall, "steps-pre")
@@ -124,7 +124,7 @@ def calibration(ax: Axes, board: Scoreboard, model: str | None) -> None:
     used = totals > 0
     x, y = (np.bincount(bins, v * weights)[used] / totals[used] for v in (claimed, happened))
     colour = model_colours(board)[name]
-    ax.plot([0, 1], [0, 1], color=MUTED, linewidth=1, linestyle=(0, (4, 3)))
+    ax.plot([0, 1], [0, 1], **style.REFERENCE_LINE)
     ax.plot(x, y, color=colour, linewidth=1.2, alpha=0.6)
     ax.scatter(x, y, 12 + 130 * totals[used] / totals.max(), colour, edgecolors=PAPER, zorder=3)
     ax.set(xlim=(-0.04, 1.04), ylim=(-0.07, 1.07))
@@ -136,7 +136,7 @@ def calibration(ax: Axes, board: Scoreboard, model: str | None) -> None:
 def predicted(ax: Axes, board: Scoreboard, model: str | None) -> None:
     sample = _scatter(ax, board, model, lambda s: (s.truth, s.prediction.values), "predictions")
     ends = [sample.truth.min(), sample.truth.max()]
-    ax.plot(ends, ends, color=MUTED, linewidth=1, linestyle=(0, (4, 3)))
+    ax.plot(ends, ends, **style.REFERENCE_LINE)
     style.frame(ax, f"actual {shorten(str(board.target.name or 'target'), 28)}", "predicted")
 
 
@@ -145,7 +145,7 @@ def residuals(ax: Axes, board: Scoreboard, model: str | None) -> None:
         return sample.prediction.values, sample.truth - sample.prediction.values
 
     _scatter(ax, board, model, points, "residuals")
-    ax.axhline(0, color=MUTED, linewidth=1, linestyle=(0, (4, 3)))
+    ax.axhline(0, **style.REFERENCE_LINE)
     style.frame(
         ax, f"predicted {shorten(str(board.target.name or 'target'), 28)}", "actual − predicted"
     )

@@ -66,7 +66,7 @@ def _baseline(ax: Axes, board: Scoreboard, drawn: Any) -> None:
         side = "left" if place < 0.15 else "right" if place > 0.85 else "center"
     ax.set_xlim(low - 0.05 * span, high + 0.05 * span)
     if np.isfinite(place):
-        ax.axvline(reference, color=MUTED, linewidth=1, linestyle=(0, (4, 3)), zorder=1)
+        ax.axvline(reference, zorder=1, **style.REFERENCE_LINE)
         ax.text(
             place, 1.02, label, ha=side, va="bottom", transform=ax.transAxes, **style.plain(MUTED)
         )

@@ -13,6 +13,7 @@ from ...common.words import shorten
 from ..colours import INK, MUTED, PAPER, RULE
 
 FONT_SIZE = 8.5
+REFERENCE_LINE: dict[str, Any] = {"color": MUTED, "linewidth": 1, "linestyle": (0, (4, 3))}
 _UNITS = ((1e9, "B"), (1e6, "M"), (1e3, "k"), (1, ""))
 _WIDE_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Microsoft YaHei")
 
