@@ -8,8 +8,8 @@ if TYPE_CHECKING:
     from .api.result import Result
     from .common.errors import InputError
     from .examples import load_example
+    from .models.grid import grid
     from .notebook.panel.panel import Panel, panel
-    from .problem.grid import grid
 
 __version__ = "0.1.0"
 __all__ = ["InputError", "Panel", "Result", "evaluate", "grid", "load_example", "panel"]
@@ -20,7 +20,7 @@ _HOMES = {
     "Panel": ".notebook.panel.panel",
     "Result": ".api.result",
     "evaluate": ".api.evaluate",
-    "grid": ".problem.grid",
+    "grid": ".models.grid",
     "load_example": ".examples",
     "panel": ".notebook.panel.panel",
 }
@@ -38,6 +38,6 @@ def __dir__() -> list[str]:
 
 def load_ipython_extension(shell: Any) -> None:
     """Register ``%kfold`` and ``%%kfold``. IPython calls this for ``%load_ext``."""
-    from .notebook.magic import register
+    from .notebook.magic.extension import register
 
     register(shell)

@@ -6,7 +6,7 @@ from matplotlib import pyplot
 from sklearn import datasets
 
 import kfold_jupyter as kj
-from kfold_jupyter.engine.cache import SHARED
+from kfold_jupyter.engine.store import SHARED
 
 from .shell import fresh_shell
 

@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold
 
 import kfold_jupyter as kj
-from kfold_jupyter.analysis.findings.finding import CODES
+from kfold_jupyter.findings.finding import CODES
 
 from .data import rdata
 from .helpers import codes_of, finding

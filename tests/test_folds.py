@@ -7,8 +7,7 @@ from numpy.testing import assert_array_equal
 from sklearn import model_selection as ms
 
 import kfold_jupyter as kj
-from kfold_jupyter.problem.folds import Structure, make_folds
-from kfold_jupyter.problem.options import Options
+from kfold_jupyter.folds.make import Folding, Structure, make_folds
 
 from .helpers import folds_of
 
@@ -52,7 +51,7 @@ def test_folds_partition_the_rows(seed, n_rows, repeats, classify, grouped):
 
     structure = Structure(n_rows, codes(2) if classify else None, codes(12) if grouped else None)
     k = int(rng.integers(2, min(structure.most_folds()[0], 12) + 1))
-    splits = make_folds(structure, Options(k=k, repeats=repeats, seed=seed))
+    splits = make_folds(structure, Folding(k=k, repeats=repeats, seed=seed))
     assert (splits.k, len(splits)) == (k, k * repeats)
     assert (np.sort(splits.tested.reshape(repeats, -1)) == np.arange(n_rows)).all()
     for fold in range(len(splits)):
@@ -72,7 +71,7 @@ def test_time_folds_train_on_the_past(seed, n_times, gap):
     rng = np.random.default_rng(seed)
     times = rng.permutation(np.append(np.arange(n_times), rng.integers(n_times, size=80)))
     k = int(rng.integers(2, n_times // 2 + 1))
-    splits = make_folds(Structure(len(times), times=times), Options(k=k, time=times, gap=gap))
+    splits = make_folds(Structure(len(times), times=times), Folding(k=k, time=times, gap=gap))
     assert sorted(splits.tested) == list(np.flatnonzero(times >= n_times // 2))
     for fold in range(k):
         train, test = splits.train(fold), splits.test(fold)
@@ -131,7 +130,7 @@ def test_leave_one_out_with_groups_leaves_out_a_group(gapminder):
 @pytest.mark.parametrize("kind", [ms.KFold, ms.StratifiedKFold])
 def test_very_many_folds_are_still_scikit_learns(kind):
     y = np.arange(5000) % 3
-    options = Options(k=700, stratify=kind is ms.StratifiedKFold)
+    options = Folding(k=700, stratify=kind is ms.StratifiedKFold)
     splits = make_folds(Structure(len(y), y), options)
     ours = [(splits.train(fold), splits.test(fold)) for fold in range(700)]
     assert_same_folds(ours, kind(700, shuffle=True, random_state=0).split(y, y))

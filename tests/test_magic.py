@@ -11,7 +11,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
 import kfold_jupyter as kj
-from kfold_jupyter.notebook.flags import all_flags, flag
+from kfold_jupyter.notebook.magic.flags import all_flags, flag
 from kfold_jupyter.problem.options import DEFAULTS
 
 from .helpers import scaled

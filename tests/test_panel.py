@@ -294,9 +294,9 @@ def test_two_hundred_changes_leave_memory_flat(iris):
 
 
 def test_without_threads_changes_run_in_the_callback(iris, monkeypatch):
-    from kfold_jupyter.notebook.panel import lane
+    from kfold_jupyter.notebook.panel import runner
 
-    for module in (lane, session):
+    for module in (runner, session):
         monkeypatch.setattr(module, "HAS_THREADS", False)
     fits = count_fits(monkeypatch, DecisionTreeClassifier)
     panel = kj.panel("tree", *iris, k=2)

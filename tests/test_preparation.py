@@ -24,7 +24,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import kfold_jupyter as kj
-from kfold_jupyter.problem.catalog import CATALOG
+from kfold_jupyter.models.catalog import CATALOG
 
 from .data import rdata
 from .helpers import codes_of, finding, folds_of, predicted, scaled, score_of

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ..analysis.metrics.adapters import probe_for
-from ..analysis.metrics.base import Metric
-from ..analysis.metrics.choice import check_metrics, read_metrics, task_hint
-from ..analysis.scoreboard import Scoreboard
-from ..analysis.studies.study import Drive
-from ..engine.cache import Store
 from ..engine.run import Run
+from ..engine.store import Store
 from ..problem.options import DEFAULTS, Options
-from ..problem.problem import Problem, pose
+from ..problem.problem import Problem, build_problem
+from ..scoring.metrics.adapters import probe_for
+from ..scoring.metrics.base import Metric
+from ..scoring.metrics.choice import check_metrics, read_metrics, task_hint
+from ..scoring.score_table import ScoreTable
+from ..studies.study import Drive
 from ..views.code.script import Names
 from .progress import drive
 from .result import Result
@@ -37,12 +37,12 @@ class Evaluation:
         store: Store | None = None,
     ) -> "Evaluation":
         metrics = read_metrics(options.metric)
-        problem = pose(models, X, y, options, task_hint(metrics), earlier)
+        problem = build_problem(models, X, y, options, task_hint(metrics), earlier)
         check_metrics(metrics, problem.data)
         return cls(Run(problem, probe_for(metrics, problem.data.weights), store), metrics, names)
 
     def result(self) -> Result:
-        return Result(Scoreboard(self.run.problem, self.run.held_out(), self.metrics), self.names)
+        return Result(ScoreTable(self.run.problem, self.run.held_out(), self.metrics), self.names)
 
     def finish(self, drive: Drive) -> Result:
         try:

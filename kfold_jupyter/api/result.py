@@ -8,25 +8,19 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import pandas as pd
 
-from ..analysis import tables
-from ..analysis.comparison import Contrast, corrected_score
-from ..analysis.metrics.adapters import probe_for
-from ..analysis.metrics.choice import check_metrics, read_metrics
-from ..analysis.scoreboard import Scoreboard
-from ..analysis.studies import (
-    choose_k,
-    importance,
-    learning_curve,
-    permutation_test,
-    versus_holdout,
-)
-from ..analysis.studies.study import Bench, Conclusion, Drive
 from ..common.errors import InputError
 from ..common.types import Array, Estimator
 from ..engine.run import Run
 from ..engine.training import refit
-from ..problem.naming import BASELINE
-from ..problem.splits import SplitList
+from ..folds.splits import SplitList
+from ..models.naming import BASELINE
+from ..scoring import frames
+from ..scoring.comparison import Contrast, corrected_score
+from ..scoring.metrics.adapters import probe_for
+from ..scoring.metrics.choice import check_metrics, read_metrics
+from ..scoring.score_table import ScoreTable
+from ..studies import choose_k, importance, learning_curve, permutation_test, versus_holdout
+from ..studies.study import Drive, StudyContext, StudyResult
 from ..views import sentences
 from ..views.code.program import sklearn_code
 from ..views.code.script import Names
@@ -49,11 +43,11 @@ class Result:
     result is for the same version of kfold_jupyter only.
     """
 
-    _board: Scoreboard
+    _board: ScoreTable
     _report: Report
     _names: Names
 
-    def __init__(self, board: Scoreboard, names: Names) -> None:
+    def __init__(self, board: ScoreTable, names: Names) -> None:
         vars(self).update(_board=board, _report=Report(board), _names=names)
 
     def __setattr__(self, name: str, value: Any) -> NoReturn:
@@ -62,17 +56,17 @@ class Result:
     @property
     def summary(self) -> pd.DataFrame:
         """One row per model and metric, best model first, with the 95% interval."""
-        return tables.summary(self._board)
+        return frames.summary(self._board)
 
     @property
     def scores(self) -> pd.DataFrame:
         """One row per model, fold and metric."""
-        return tables.scores(self._board)
+        return frames.scores(self._board)
 
     @property
     def predictions(self) -> pd.DataFrame:
         """Every held-out prediction, on the index of the table that was passed."""
-        return tables.predictions(self._board, self._board.ranking)
+        return frames.predictions(self._board, self._board.ranking)
 
     @property
     def splits(self) -> Sequence[tuple[Array, Array]]:
@@ -94,12 +88,12 @@ class Result:
     @property
     def failures(self) -> pd.DataFrame:
         """The fits that raised an error."""
-        return tables.failures(self._board)
+        return frames.failures(self._board)
 
     @property
     def tuning(self) -> pd.DataFrame:
         """For searches: each fold's choice, the search's own score and the held-out score."""
-        return tables.tuning(self._board)
+        return frames.tuning(self._board)
 
     @property
     def best(self) -> str | None:
@@ -125,7 +119,7 @@ class Result:
         if probe and probe_for(board.asked, None) != probe_for(metrics, None):
             drive(run := Run(board.problem, probe))
             held = run.held_out()
-        return Result(Scoreboard(board.problem, held, metrics), self._names)
+        return Result(ScoreTable(board.problem, held, metrics), self._names)
 
     def plot(
         self, kind: str = "scores", model: str | None = None, ax: "Axes | None" = None
@@ -142,7 +136,7 @@ class Result:
 
     def worst_rows(self, n: int = 10, model: str | None = None) -> pd.DataFrame:
         """The rows predicted worst, with their original columns."""
-        return tables.worst_rows(self._board, n, self._board.pick(model))
+        return frames.worst_rows(self._board, n, self._board.pick(model))
 
     def choose_k(self, ks: Sequence[int | str] | None = None, *, model: str | None = None) -> Study:
         """The estimate, its steadiness and its cost for several k, with a recommendation."""
@@ -207,10 +201,10 @@ class Result:
 
     def _study(
         self,
-        study: Callable[[Bench, Any], Conclusion],
+        study: Callable[[StudyContext, Any], StudyResult],
         argument: Any,
         model: str | None,
         drive: Drive = drive,
     ) -> Study:
-        bench = Bench.of(self._board, model, drive)
-        return Study(study(bench, argument), model_colours(self._board)[bench.model])
+        context = StudyContext.of(self._board, model, drive)
+        return Study(study(context, argument), model_colours(self._board)[context.model])

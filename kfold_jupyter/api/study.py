@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ..analysis.studies.study import Conclusion
+from ..studies.study import StudyResult
 from ..views import sheets
 from ..views.text import sheet_text
 
@@ -29,7 +29,7 @@ class Study:
     `choose_k` also has `k`, and `permutation_test` has `score` and `p_value`.
     """
 
-    def __init__(self, conclusion: Conclusion, colour: str) -> None:
+    def __init__(self, conclusion: StudyResult, colour: str) -> None:
         self._conclusion, self._colour = conclusion, colour
         vars(self).update(conclusion.figures)
 

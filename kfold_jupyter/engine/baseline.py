@@ -3,9 +3,9 @@
 import numpy as np
 
 from ..common.types import Array
-from ..problem.dataset import Dataset
-from ..problem.prediction import Prediction
-from ..problem.splits import Splits
+from ..data.dataset import Dataset
+from ..folds.splits import Splits
+from ..models.prediction import Prediction
 from .held_out import HeldOut
 from .outcome import Outcome
 

@@ -11,10 +11,10 @@ import pandas as pd
 import sklearn
 
 from ..common.types import Estimator, Rows
-from ..problem.estimators import parameters, unrolled, walk
-from ..problem.intake import uses_names
-from ..problem.tidy import select
-from .shortcuts.sides import is_exactly
+from ..data.readers import select
+from ..models.introspect import parameters, unrolled, walk
+from ..models.model_inputs import uses_names
+from .shortcuts.protocol import is_exactly
 
 Part = tuple[list[Estimator], list[str]]  # Steps, and the columns that they get.
 

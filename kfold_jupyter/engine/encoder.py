@@ -9,8 +9,8 @@ from sklearn import config_context
 from sklearn.base import clone
 
 from ..common.types import Array, Estimator, Rows
-from ..problem import tidy
-from ..problem.preparation import Block, Preparation
+from ..data import readers
+from ..preparation.plan import Block, Preparation
 from .transforming import fit_transform
 
 
@@ -19,8 +19,8 @@ def block_data(block: Block) -> Rows:
     if block.hasher:
         column = block.columns[0]
         return block.hasher.transform(column.levels)[column.values]
-    if block.read is tidy.as_date_parts:
-        parts = [tidy.as_date_parts(column.values.to_series()) for column in block.columns]
+    if block.read is readers.as_date_parts:
+        parts = [readers.as_date_parts(column.values.to_series()) for column in block.columns]
         return np.asfortranarray(np.hstack(parts))
     return np.array([column.values for column in block.columns]).T
 
@@ -60,4 +60,4 @@ def _join(parts: tuple[Rows, ...], stays_sparse: bool) -> Rows:
 
 
 def _is_idle(step: Any, block: Block) -> bool:
-    return hasattr(step, "add_indicator") and not any(c.gaps.any() for c in block.columns)
+    return hasattr(step, "add_indicator") and not any(c.missing.any() for c in block.columns)

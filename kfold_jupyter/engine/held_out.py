@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ..common.types import Array
-from ..problem.prediction import Prediction
-from ..problem.splits import Splits
+from ..folds.splits import Splits
+from ..models.prediction import Prediction
 from .outcome import Failure, Outcome
 
 

@@ -11,7 +11,7 @@ import cloudpickle
 
 from ..common.errors import InputError
 from ..common.types import Array
-from ..problem.prediction import Prediction, PredictionError
+from ..models.prediction import Prediction, PredictionError
 
 _PACKAGE = str(Path(__file__).parents[1])
 

@@ -9,17 +9,17 @@ import numpy as np
 from ..common.errors import InputError
 from ..common.types import Array
 from ..common.words import shorten
-from ..problem.folds import MOST_FITS, too_many_fits
-from ..problem.naming import BASELINE
+from ..folds.make import MOST_FITS, too_many_fits
+from ..models.naming import BASELINE
 from ..problem.problem import Problem
+from .backends.dispatch import dispatch
 from .baseline import baseline
-from .cache import Cache, Store
-from .dispatch import dispatch
 from .held_out import HeldOut
-from .job import Probe, Task
 from .outcome import Outcome
-from .routing import build_job
+from .sharing import build_job
 from .shortcuts.all_folds import is_linear_route, solve_all_folds
+from .store import Cache, Store
+from .tasks import Probe, Task
 
 
 class Run:
@@ -39,7 +39,7 @@ class Run:
         splits, classify = problem.splits, bool(problem.data.target.n_classes)
         reuse = problem.options.cache and probe is None and not targets
         self._cache = Cache(problem, store) if reuse else None
-        self._slots = [self._cache and self._cache.slot(each) for each in problem.candidates]
+        self._slots = [self._cache and self._cache.slot(each) for each in problem.plans]
         found = [slot and slot[0].get(slot[1]) for slot in self._slots]
         self._held = [f.resumed() if f else HeldOut.empty(splits, classify) for f in found]
         self._first_failure: Outcome | None = None
@@ -58,8 +58,8 @@ class Run:
     def pending(self) -> dict[str, int]:
         """How many fits each model still needs."""
         total = len(self.problem.splits)
-        pairs = zip(self.problem.candidates, self._held, strict=True)
-        return {candidate.name: total - held.n_finished for candidate, held in pairs}
+        pairs = zip(self.problem.plans, self._held, strict=True)
+        return {plan.name: total - held.n_finished for plan, held in pairs}
 
     @property
     def seconds_left(self) -> float | None:
@@ -69,7 +69,7 @@ class Run:
 
     def held_out(self) -> dict[str, HeldOut]:
         """The predictions so far by model, with the baseline last."""
-        pairs = zip(self.problem.candidates, self._held, strict=True)
+        pairs = zip(self.problem.plans, self._held, strict=True)
         return {c.name: held.snapshot() for c, held in pairs} | {BASELINE: self._baseline}
 
     def stream(self, background: bool = False) -> Generator[None, None, None]:
@@ -95,7 +95,7 @@ class Run:
         assert outcome.failure
         error, model = (
             outcome.failure.exception(),
-            self.problem.candidates[outcome.route].entrant.model,
+            self.problem.plans[outcome.route].spec.model,
         )
         if not (isinstance(model, str) and isinstance(error, ValueError)):
             return error
@@ -134,9 +134,9 @@ class Run:
 
     def _remember(self, background: bool) -> None:
         for number in self._job.routes:
-            slot, candidate = self._slots[number], self.problem.candidates[number]
-            if self._cache and slot and not background and not candidate.signature.portable:
+            slot, plan = self._slots[number], self.problem.plans[number]
+            if self._cache and slot and not background and not plan.signature.library_only:
                 # Code may change its own globals as it runs. The user could not, meanwhile.
-                slot = self._cache.slot(candidate)
+                slot = self._cache.slot(plan)
             if slot and self._held[number].done.any():
                 slot[0].put(slot[1], self._held[number])

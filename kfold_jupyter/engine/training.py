@@ -7,15 +7,15 @@ import pandas as pd
 from sklearn import config_context
 from sklearn.base import is_classifier
 
+from ..common.checks import is_whole
 from ..common.types import Array, Estimator, Rows
-from ..problem.coded_labels import CodedLabels
-from ..problem.estimators import is_search, last_step, weight_parameter
-from ..problem.folds import Structure, make_folds
-from ..problem.naming import value_text
-from ..problem.options import Options, is_whole
+from ..folds.make import Folding, Structure, make_folds
+from ..folds.splits import SplitList
+from ..models.introspect import is_search, last_step, weight_parameter
+from ..models.naming import value_text
+from ..models.wrappers import CodedLabels
 from ..problem.problem import Problem
-from ..problem.splits import SplitList
-from .surroundings import keeping_random_state
+from .isolation import keeping_random_state
 
 USUAL_INNER_K = 5
 
@@ -42,12 +42,12 @@ def train(
 
 
 def refit(problem: Problem, name: str) -> Estimator:
-    data, options, candidate = problem.data, problem.options, problem.candidate(name)
-    model, X = candidate.standalone(data), data.table.rows.copy()
+    data, options, plan = problem.data, problem.options, problem.plan(name)
+    model, X = plan.standalone(data), data.table.rows.copy()
     y: Any = data.target.labels(data.target.values).copy()
     if data.table.named:
         y = pd.Series(y, index=X.index, name=data.target.name, dtype=y.dtype)
-    weights = data.weights if candidate.takes_weights else None
+    weights = data.weights if plan.takes_weights else None
     with keeping_random_state():
         train(
             model,
@@ -72,7 +72,7 @@ def inner_folds(tuner: Estimator, structure: Structure, seed: int, gap: int) -> 
     if cv is None or is_whole(cv):
         k = inner_k(tuner, structure)
         stratify = bool(is_classifier(tuner))
-        settings = Options(k=k, seed=seed, stratify=stratify, time=structure.times, gap=gap)
+        settings = Folding(k=k, seed=seed, stratify=stratify, gap=gap)
         return list(SplitList(make_folds(structure, settings), np.arange(structure.n_rows)))
     if structure.groups is not None and "Group" in type(cv).__name__:
         return list(cv.split(structure.groups, structure.classes, structure.groups))

@@ -7,7 +7,7 @@ from sklearn import get_config
 from sklearn.preprocessing import StandardScaler
 
 from ..common.types import Array, Estimator, Rows
-from ..problem.estimators import is_patched
+from ..models.introspect import is_patched
 
 _EPSILON = np.finfo(float).eps
 

@@ -1,1 +1,1 @@
-"""What the user gave, checked once: data, folds, models and their preparation."""
+"""The options, and the checked problem that they build_problem."""

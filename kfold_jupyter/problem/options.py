@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
+from ..common.checks import is_whole
 from ..common.errors import InputError, suggest
 from ..common.words import listing, show
-
-CLASSIFICATION, REGRESSION = "classification", "regression"
+from ..data.target import CLASSIFICATION, REGRESSION
+from ..folds.make import Folding
 
 
 def _option(default: Any, reads: str, summary: str) -> Any:
@@ -47,6 +47,10 @@ class Options:
                     f"There is no option {name!r}. {suggest(name, DEFAULTS, 'options')}"
                 )
         return cls(**given)
+
+    @property
+    def folding(self) -> Folding:
+        return Folding(**{each.name: getattr(self, each.name) for each in fields(Folding)})
 
     def unchecked(self, **changes: Any) -> "Options":
         """A copy that may be invalid, as a panel's controls may be on the way to a valid choice."""
@@ -121,15 +125,6 @@ class Options:
 
 
 DEFAULTS = {option.name: option.default for option in fields(Options)}
-
-
-def is_whole(value: Any, least: float = -np.inf) -> bool:
-    return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least
-
-
-def require_count(name: str, value: Any, least: int) -> None:
-    if not is_whole(value, least):
-        raise InputError(f"{name}={show(value)} is not valid. Use a whole number from {least} up.")
 
 
 def _among(value: Any, *choices: Any) -> bool:

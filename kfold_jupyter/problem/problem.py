@@ -5,14 +5,14 @@ from typing import Any
 
 from ..common.errors import InputError
 from ..common.machine import require_memory
-from .candidates import Candidate, match_models
-from .custom_folds import read_folds
-from .dataset import Dataset, read_dataset
-from .folds import Structure, make_folds
-from .models import agreed_task, read_models
+from ..data.dataset import Dataset, read_dataset
+from ..data.table import Table
+from ..folds.custom import read_folds
+from ..folds.make import Structure, make_folds
+from ..folds.splits import Splits
+from ..models.plan import FitPlan, match_models
+from ..models.spec import agreed_task, read_models
 from .options import Options
-from .splits import Splits
-from .table import Table
 
 _DATA_OPTIONS = ("groups", "time", "weights", "drop", "positive")
 
@@ -21,18 +21,20 @@ _DATA_OPTIONS = ("groups", "time", "weights", "drop", "positive")
 class Problem:
     data: Dataset
     splits: Splits
-    candidates: list[Candidate]
+    plans: list[FitPlan]
     options: Options
 
-    def candidate(self, name: str) -> Candidate:
-        return next(each for each in self.candidates if each.name == name)
+    def plan(self, name: str) -> FitPlan:
+        return next(each for each in self.plans if each.name == name)
 
     def refolded(self, **changes: Any) -> "Problem":
         options = replace(self.options, **changes)
-        return replace(self, options=options, splits=make_folds(Structure.of(self.data), options))
+        return replace(
+            self, options=options, splits=make_folds(Structure.of(self.data), options.folding)
+        )
 
 
-def pose(
+def build_problem(
     models: Any,
     X: Any,
     y: Any,
@@ -42,33 +44,34 @@ def pose(
 ) -> Problem:
     """Check the input. `earlier`, a problem on the same X and y, saves reading them again."""
     table = Table.snapshot(X)
-    entrants = read_models(models, is_sparse=not table.tabular)
-    task = agreed_task(entrants, options.task)
+    specs = read_models(models, is_sparse=not table.tabular)
+    task = agreed_task(specs, options.task)
     if earlier and _reads_alike(earlier, options, task):
         data = earlier.data
     else:
         data = _read_with_hint(table, y, task, task_hint, options)
     if options.cv is None:
-        splits = make_folds(Structure.of(data), options)
+        splits = make_folds(Structure.of(data), options.folding)
     else:
         splits = read_folds(options.cv, data, options.seed)
     require_memory(
-        len(splits.tested) * len(entrants) * (1 + 2 * data.target.n_classes) * 8,
+        len(splits.tested) * len(specs) * (1 + 2 * data.target.n_classes) * 8,
         f"Keeping {len(splits.tested):,} held-out predictions for each model",
         "Use fewer models, repeats, classes or rows.",
     )
-    return Problem(data, splits, match_models(entrants, data, options), options)
+    return Problem(data, splits, match_models(specs, data, options.seed, options.prepare), options)
 
 
 def _read_with_hint(
     table: Table, y: Any, task: str | None, hint: str | None, options: Options
 ) -> Dataset:
     """Let the metric settle what the estimators leave open, such as ratings from 1 to 5."""
-    data = read_dataset(table, y, task, options)
+    chosen = {name: getattr(options, name) for name in _DATA_OPTIONS}
+    data = read_dataset(table, y, task, **chosen)
     if task or hint in (None, data.target.task):
         return data
     try:
-        hinted = read_dataset(table, y, hint, options)
+        hinted = read_dataset(table, y, hint, **chosen)
     except InputError:
         return data
     # Numbers that mostly stand alone are quantities, and the metric is then the mistake.

@@ -1,7 +1,7 @@
 """One colour per model, everywhere."""
 
-from ..analysis.scoreboard import Scoreboard
-from ..problem.naming import BASELINE
+from ..models.naming import BASELINE
+from ..scoring.score_table import ScoreTable
 
 # Okabe and Ito's colours, then Paul Tol's; both sets are made for colour-blind readers.
 PALETTE = (
@@ -12,9 +12,9 @@ PALETTE = (
 INK, MUTED, RULE, PAPER = "#22262B", "#5F666F", "#E4E7EB", "#FFFFFF"
 
 
-def model_colours(board: Scoreboard) -> dict[str, str]:
-    entrants = [candidate.entrant for candidate in board.problem.candidates]
+def model_colours(board: ScoreTable) -> dict[str, str]:
+    specs = [plan.spec for plan in board.problem.plans]
     return {
         each.name: PALETTE[(place if each.colour is None else each.colour) % len(PALETTE)]
-        for place, each in enumerate(entrants)
+        for place, each in enumerate(specs)
     } | {BASELINE: MUTED}

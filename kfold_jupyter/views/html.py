@@ -5,8 +5,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ..analysis.findings.finding import GRAVE
-from ..analysis.scoreboard import Scoreboard
+from ..findings.finding import GRAVE
+from ..scoring.score_table import ScoreTable
 from . import sentences, sheets
 from .plots.canvas import Picture
 from .plots.kinds import kinds_for, picture
@@ -34,7 +34,7 @@ def part(name: str, *arguments: Any) -> str:
     return text
 
 
-def lead_pictures(board: Scoreboard) -> list[Picture]:
+def lead_pictures(board: ScoreTable) -> list[Picture]:
     on_grid = board.complete and "grid" in kinds_for(board)
     return [picture(board, kind) for kind in ["scores", *["grid"] * on_grid]]
 

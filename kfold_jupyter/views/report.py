@@ -5,15 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from ..analysis.comparison import Contrast, compare
-from ..analysis.estimate import Estimate, mean_of
-from ..analysis.findings.finding import Finding
-from ..analysis.findings.table import findings
-from ..analysis.metrics.base import Metric
-from ..analysis.scoreboard import Scoreboard
 from ..common.digits import NO_VALUE
 from ..common.words import count, duration, shorten
-from ..problem.naming import BASELINE
+from ..findings.checks import findings
+from ..findings.finding import Finding
+from ..models.naming import BASELINE
+from ..scoring.comparison import Contrast, compare
+from ..scoring.estimate import Estimate, mean_of
+from ..scoring.metrics.base import Metric
+from ..scoring.score_table import ScoreTable
 from . import sentences
 from .colours import model_colours
 
@@ -39,7 +39,7 @@ class Sheet:
     footer: str = ""
 
 
-def shown_models(board: Scoreboard) -> list[str]:
+def shown_models(board: ScoreTable) -> list[str]:
     """While folds arrive the order stays as given, so that rows do not jump about."""
     return (board.ranking[:-1] if board.complete else board.models)[:MOST_MODELS_SHOWN]
 
@@ -49,10 +49,10 @@ def _heading(metric: Metric) -> str:
 
 
 class Report:
-    def __init__(self, board: Scoreboard) -> None:
+    def __init__(self, board: ScoreTable) -> None:
         self.board = board
 
-    def __reduce__(self) -> tuple[type, tuple[Scoreboard]]:
+    def __reduce__(self) -> tuple[type, tuple[ScoreTable]]:
         return Report, (self.board,)
 
     @cached_property

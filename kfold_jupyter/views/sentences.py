@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from ..analysis import tables
-from ..analysis.comparison import WORSE, Contrast, corrected_score
-from ..analysis.metrics.base import Metric, Shape
-from ..analysis.scoreboard import Scoreboard
 from ..common.digits import digits_for
 from ..common.words import count, listing, shorten, show
-from ..problem.naming import BASELINE
+from ..models.naming import BASELINE
+from ..scoring import frames
+from ..scoring.comparison import WORSE, Contrast, corrected_score
+from ..scoring.metrics.base import Metric, Shape
+from ..scoring.score_table import ScoreTable
 
 _MOST_REMARKS_OF_A_KIND = 3
 
 
-def writer(board: Scoreboard, metric: Metric) -> Callable[[float], str]:
+def writer(board: ScoreTable, metric: Metric) -> Callable[[float], str]:
     """The digits for one metric, set by the top model."""
     if metric.shape in (Shape.UNIT, Shape.EXPLAINED):
         return digits_for([0.5])
@@ -26,7 +26,7 @@ def writer(board: Scoreboard, metric: Metric) -> Callable[[float], str]:
     return digits_for([max(abs(size), 1e-4 * np.nan_to_num(abs(scores[-1])))])
 
 
-def verdict(board: Scoreboard, contrasts: list[Contrast]) -> str:
+def verdict(board: ScoreTable, contrasts: list[Contrast]) -> str:
     if not board.complete:
         return (
             f"Partial figures from {board.n_finished:,} of {board.n_fits:,} fits. There is no "
@@ -59,7 +59,7 @@ def verdict(board: Scoreboard, contrasts: list[Contrast]) -> str:
     return " ".join(parts)
 
 
-def settings(board: Scoreboard) -> str:
+def settings(board: ScoreTable) -> str:
     data, target, options = board.data, board.target, board.problem.options
     sizes = [target.task, count(len(data), "row"), count(_n_features(board), "feature")]
     sizes += [f"{target.n_classes:,} classes"] * bool(target.n_classes)
@@ -80,7 +80,7 @@ def settings(board: Scoreboard) -> str:
     return " · ".join(filter(None, [*parts, ", ".join(work)]))
 
 
-def remarks(board: Scoreboard) -> list[str]:
+def remarks(board: ScoreTable) -> list[str]:
     """What a reader should know before trusting the table."""
     data, metric = board.data, board.ranking_metric
     found = [board.splits.remark]
@@ -100,14 +100,14 @@ def remarks(board: Scoreboard) -> list[str]:
     return [remark for remark in found if remark]
 
 
-def repeats_would_help(board: Scoreboard, contrasts: list[Contrast]) -> bool:
+def repeats_would_help(board: ScoreTable, contrasts: list[Contrast]) -> bool:
     options = board.problem.options
     fixed = options.cv is not None or options.time is not None or not options.shuffle
     close = any(each.verdict != WORSE and each.model != BASELINE for each in contrasts)
     return close and options.repeats == 1 and not fixed and options.k != "loo"
 
 
-def failures(board: Scoreboard) -> list[str]:
+def failures(board: ScoreTable) -> list[str]:
     return [
         f"{name} failed in {len(failed):,} of {len(board.splits):,} folds. "
         + shorten(" ".join(next(iter(failed.values())).error.split()), 400)
@@ -116,7 +116,7 @@ def failures(board: Scoreboard) -> list[str]:
     ]
 
 
-def treatment(board: Scoreboard) -> list[str]:
+def treatment(board: ScoreTable) -> list[str]:
     """What was done to which column."""
     done = _actions(board)
     for name, reason in board.data.left_out.items():
@@ -126,7 +126,7 @@ def treatment(board: Scoreboard) -> list[str]:
         f"{action[0].upper()}{action[1:]}: {listing(map(show, names), 40)}."
         for action, names in done.items()
     ]
-    prepared = [each for each in board.problem.candidates if each.preparation]
+    prepared = [each for each in board.problem.plans if each.preparation]
     if scaled := [
         each.name for each in prepared if each.preparation and each.preparation.needs.scaled
     ]:
@@ -143,7 +143,7 @@ def treatment(board: Scoreboard) -> list[str]:
     return lines
 
 
-def methods(board: Scoreboard) -> str:
+def methods(board: ScoreTable) -> str:
     data, metric, options = board.data, board.ranking_metric, board.problem.options
     what = (
         f"{board.target.n_classes}-class classification" if board.target.n_classes else "regression"
@@ -161,7 +161,7 @@ def methods(board: Scoreboard) -> str:
         parts.append(f"The rows of each of {data.n_groups:,} groups stayed in one fold.")
     if data.weights is not None:
         parts.append("Rows were weighted.")
-    if any(each.preparation for each in board.problem.candidates):
+    if any(each.preparation for each in board.problem.plans):
         parts.append("Imputation and encoding were fitted on the training rows of each fold.")
     how = (
         "averaged over folds"
@@ -184,28 +184,28 @@ def methods(board: Scoreboard) -> str:
     return " ".join(parts)
 
 
-def _n_features(board: Scoreboard) -> int:
-    return max(len(candidate.columns) for candidate in board.problem.candidates)
+def _n_features(board: ScoreTable) -> int:
+    return max(len(plan.columns) for plan in board.problem.plans)
 
 
-def _actions(board: Scoreboard) -> dict[str, list[Any]]:
+def _actions(board: ScoreTable) -> dict[str, list[Any]]:
     found: dict[str, dict[Any, None]] = {}
-    for candidate in board.problem.candidates:
-        for name, action in candidate.preparation.actions.items() if candidate.preparation else ():
+    for plan in board.problem.plans:
+        for name, action in plan.preparation.actions.items() if plan.preparation else ():
             found.setdefault(action, {})[name] = None
     return {action: list(names) for action, names in found.items()}
 
 
-def _tuning(board: Scoreboard) -> list[str]:
+def _tuning(board: ScoreTable) -> list[str]:
     if not any(held.tuning for held in board.held.values()):
         return []
     lines = []
-    for name, rows in tables.tuning(board).groupby("model", sort=False):
+    for name, rows in frames.tuning(board).groupby("model", sort=False):
         votes = [f"{x} in {count(n, 'fold')}" for x, n in rows["chosen"].value_counts().items()]
         line = f"{name} chose {listing(votes, 4)}."
         claimed, held_out = rows["search_score"].mean(), rows["held_out_score"].mean()
         if np.isfinite(claimed - held_out):
-            metric, write = tables.search_metric(board, name), digits_for([held_out])
+            metric, write = frames.search_metric(board, name), digits_for([held_out])
             excess = metric.sign * (claimed - held_out)
             line += (
                 f" Its own best {metric.label} averaged {write(claimed)} against {write(held_out)} "

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..analysis.scoreboard import Scoreboard
 from ..common.digits import NO_VALUE, digits_for
 from ..common.words import count, duration, shorten
+from ..scoring.score_table import ScoreTable
 from . import sentences
 from .report import Row, Sheet, shown_models
 
@@ -46,7 +46,7 @@ def _cells(name: Any, column: pd.Series) -> list[str]:
     return list(map(digits_for(values), values))
 
 
-def of_folds(board: Scoreboard) -> Sheet:
+def of_folds(board: ScoreTable) -> Sheet:
     splits, metric = board.splits, board.ranking_metric
     write, models = sentences.writer(board, metric), shown_models(board)[:_MOST_FOLD_MODELS]
     rows = [

@@ -33,16 +33,16 @@ class Server:
         self.address = f"http://127.0.0.1:{self.port}"
 
     def __enter__(self):
-        home = self.folder / ".jupyter"
+        package_of = self.folder / ".jupyter"
         for name, values in SETTINGS.items():
-            path = home / "settings" / f"{name}.jupyterlab-settings"
+            path = package_of / "settings" / f"{name}.jupyterlab-settings"
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(json.dumps(values))
         folders = {
-            "JUPYTER_CONFIG_DIR": home,
-            "JUPYTER_DATA_DIR": home / "data",
-            "JUPYTERLAB_SETTINGS_DIR": home / "settings",
-            "IPYTHONDIR": home / "ipython",
+            "JUPYTER_CONFIG_DIR": package_of,
+            "JUPYTER_DATA_DIR": package_of / "data",
+            "JUPYTERLAB_SETTINGS_DIR": package_of / "settings",
+            "IPYTHONDIR": package_of / "ipython",
         }
         flags = ["--no-browser", f"--port={self.port}"]
         if self.module == "voila":

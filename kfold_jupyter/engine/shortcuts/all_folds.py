@@ -6,10 +6,10 @@ from time import perf_counter
 import numpy as np
 
 from ...common.types import Array
-from ...problem.prediction import Prediction
-from ...problem.table import take_rows
-from ..job import Job, Route
+from ...data.table import take_rows
+from ...models.prediction import Prediction
 from ..outcome import Outcome
+from ..tasks import Job, Route
 from ..transforming import is_plain_scaler
 from . import linear
 from .leave_one_out import leave_one_out

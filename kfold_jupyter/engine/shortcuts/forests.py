@@ -5,10 +5,10 @@ from collections.abc import Hashable
 
 from sklearn.base import clone
 
+from ...common.checks import is_whole
 from ...common.types import Estimator
-from ...problem.options import is_whole
-from ...problem.prediction import Prediction, predict
-from .sides import Sides, is_exactly, key_apart_from
+from ...models.prediction import Prediction, predict
+from .protocol import FoldData, is_exactly, key_apart_from
 
 _FORESTS = [f"{a}{b}" for a in ("RandomForest", "ExtraTrees") for b in ("Classifier", "Regressor")]
 
@@ -18,15 +18,15 @@ def key(model: Estimator) -> Hashable:
     return key_apart_from(model, "n_estimators") if suits else None
 
 
-def solve(models: list[Estimator], sides: Sides) -> list[Prediction | None]:
+def solve(models: list[Estimator], fold: FoldData) -> list[Prediction | None]:
     if len(models) == 1:
         return [None]
     largest = clone(max(models, key=lambda model: model.n_estimators))
-    largest.fit(sides.train, sides.y, sample_weight=sides.weights)
+    largest.fit(fold.train, fold.y, sample_weight=fold.weights)
     predictions: list[Prediction | None] = []
     for model in models:
         smaller = copy.copy(largest)
         smaller.n_estimators = model.n_estimators
         smaller.estimators_ = largest.estimators_[: model.n_estimators]
-        predictions.append(predict(smaller, sides.test, sides.classes))
+        predictions.append(predict(smaller, fold.test, fold.classes))
     return predictions

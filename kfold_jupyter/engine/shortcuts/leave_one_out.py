@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...common.types import Array, Estimator
-from ...problem.table import take_rows
+from ...data.table import take_rows
 from .linear import LEAST_RCOND, cutoff, penalty, varying_columns
 from .moments import Moments
 

@@ -9,10 +9,10 @@ import numpy as np
 from scipy.linalg import lapack
 
 from ...common.types import Array, Estimator, Rows
-from ...problem.prediction import Prediction
+from ...models.prediction import Prediction
 from ..stacked_columns import StackedColumns
 from .moments import Moments, moments_of
-from .sides import Sides, is_exactly
+from .protocol import FoldData, is_exactly
 
 # The normal equations lose about one digit for each factor of ten in the condition number.
 LEAST_RCOND = 1e-7
@@ -59,14 +59,14 @@ def suits(X: Rows, n_train: int) -> bool:
     return exact and 0 < X.shape[1] * _LEAST_ROWS_PER_COLUMN < n_train
 
 
-def solve(models: list[Estimator], sides: Sides) -> list[Prediction | None]:
-    train, test = sides.train, sides.test
+def solve(models: list[Estimator], fold: FoldData) -> list[Prediction | None]:
+    train, test = fold.train, fold.test
     if hasattr(train, "columns"):
         train, test = train.to_numpy(), test.to_numpy()
-    if not suits(train, len(sides.y)):
+    if not suits(train, len(fold.y)):
         return [None] * len(models)
-    moments = moments_of(train, sides.y, sides.weights)
-    found = predict_all(models, moments, [None] * len(models), len(sides.y), test)
+    moments = moments_of(train, fold.y, fold.weights)
+    found = predict_all(models, moments, [None] * len(models), len(fold.y), test)
     return [None if values is None else Prediction(values) for values in found]
 
 

@@ -12,12 +12,13 @@ import numpy as np
 from scipy import optimize, special
 from sklearn.exceptions import ConvergenceWarning
 
+from ...common.checks import is_whole
+from ...common.sklearn_compat import defaults
 from ...common.types import Array, Estimator
-from ...problem.estimators import defaults, parameters
-from ...problem.options import is_whole
-from ...problem.prediction import Prediction, predict
+from ...models.introspect import parameters
+from ...models.prediction import Prediction, predict
 from ..transforming import is_float_matrix
-from .sides import Sides, is_exactly
+from .protocol import FoldData, is_exactly
 
 _FREE = ("C", "tol", "max_iter", "random_state")
 
@@ -32,19 +33,19 @@ def key(model: Estimator) -> Hashable:
     return all(others) and all(positive) and is_whole(model.max_iter, 1) and id(model)
 
 
-def solve(models: list[Estimator], sides: Sides) -> list[Prediction | None]:
-    assert sides.classes is not None
-    suits = is_float_matrix(sides.train) and is_float_matrix(sides.test)
-    if not (suits and np.bincount(sides.y, minlength=len(sides.classes)).all() and _agrees()):
+def solve(models: list[Estimator], fold: FoldData) -> list[Prediction | None]:
+    assert fold.classes is not None
+    suits = is_float_matrix(fold.train) and is_float_matrix(fold.test)
+    if not (suits and np.bincount(fold.y, minlength=len(fold.classes)).all() and _agrees()):
         return [None] * len(models)
-    return [_fit_and_predict(model, sides) for model in models]
+    return [_fit_and_predict(model, fold) for model in models]
 
 
-def _fit_and_predict(model: Estimator, sides: Sides) -> Prediction | None:
+def _fit_and_predict(model: Estimator, fold: FoldData) -> Prediction | None:
     from sklearn._loss.loss import HalfBinomialLoss, HalfMultinomialLoss
 
-    X, y, weights = np.ascontiguousarray(sides.train), sides.y.astype(float), sides.weights
-    n_classes = int(sides.y.max()) + 1
+    X, y, weights = np.ascontiguousarray(fold.train), fold.y.astype(float), fold.weights
+    n_classes = int(fold.y.max()) + 1
     loss = HalfBinomialLoss() if n_classes == 2 else HalfMultinomialLoss(n_classes=n_classes)
     shape = (X.shape[1] + 1,) if n_classes == 2 else (n_classes, X.shape[1] + 1)
     total = len(y) if weights is None else float(weights.sum())
@@ -67,7 +68,7 @@ def _fit_and_predict(model: Estimator, sides: Sides) -> Prediction | None:
         objective, np.zeros(shape).ravel(), method="L-BFGS-B", jac=True, options=limits
     )
     both = found.x.reshape(shape, order="F")
-    decision = sides.test @ both[..., :-1].T + both[..., -1]
+    decision = fold.test @ both[..., :-1].T + both[..., -1]
     if not (np.isfinite(found.fun) and np.isfinite(decision).all()):
         return None
     if found.status:
@@ -88,7 +89,7 @@ def _agrees() -> bool:
     for n_classes in (2, 3):
         y, weights = np.arange(30) % n_classes, np.linspace(1, 2, 30)
         model, classes = LogisticRegression(C=2.0), np.arange(n_classes)
-        ours = _fit_and_predict(model, Sides(X, y, weights, X, classes))
+        ours = _fit_and_predict(model, FoldData(X, y, weights, X, classes))
         theirs = predict(model.fit(X, y, sample_weight=weights), X, classes)
         if ours is None or not np.allclose(ours.proba, theirs.proba, rtol=1e-13, atol=0):  # type: ignore[arg-type]
             return False

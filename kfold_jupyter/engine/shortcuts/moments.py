@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...common.types import Array
-from ...problem.table import take_rows
+from ...data.table import take_rows
 
 _CHUNK_CELLS = 2**17
 _HEAD = 128

@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.base import clone
 
 from ...common.types import Array, Estimator
-from ...problem.prediction import Prediction
+from ...models.prediction import Prediction
 from ..transforming import is_float_matrix
-from .sides import Sides, is_exactly, key_apart_from
+from .protocol import FoldData, is_exactly, key_apart_from
 
 _TIE = 1e-9
 
@@ -20,16 +20,16 @@ def key(model: Estimator) -> Hashable:
     return key_apart_from(model, "n_neighbors") if suits else None
 
 
-def solve(models: list[Estimator], sides: Sides) -> list[Prediction | None]:
+def solve(models: list[Estimator], fold: FoldData) -> list[Prediction | None]:
     # From half the rows up, scikit-learn switches algorithm, and with it how ties break.
-    sizes = [model.n_neighbors for model in models if model.n_neighbors < len(sides.y) // 2]
+    sizes = [model.n_neighbors for model in models if model.n_neighbors < len(fold.y) // 2]
     if len(sizes) < 2:
         return [None] * len(models)
-    index = clone(models[0]).set_params(n_neighbors=max(sizes)).fit(sides.train, sides.y)
-    distances, nearest = index.kneighbors(sides.test, max(sizes) + 1)
+    index = clone(models[0]).set_params(n_neighbors=max(sizes)).fit(fold.train, fold.y)
+    distances, nearest = index.kneighbors(fold.test, max(sizes) + 1)
     # A tree answers each row on its own, so tied rows can be asked again. Brute force cannot.
     by_tree = index._fit_method != "brute"
-    tolerance = _TIE if is_float_matrix(sides.train) or by_tree else 1e-4
+    tolerance = _TIE if is_float_matrix(fold.train) or by_tree else 1e-4
 
     def answer(size: int) -> Prediction | None:
         near, far = distances[:, size - 1], distances[:, size]
@@ -38,23 +38,23 @@ def solve(models: list[Estimator], sides: Sides) -> list[Prediction | None]:
         if len(tied):
             if not by_tree:
                 return None
-            test = sides.test.iloc[tied] if hasattr(sides.test, "iloc") else sides.test[tied]
+            test = fold.test.iloc[tied] if hasattr(fold.test, "iloc") else fold.test[tied]
             found[0][tied], found[1][tied] = index.kneighbors(test, size)
-        return _vote(*found, sides, by_distance=index.weights == "distance")
+        return _vote(*found, fold, by_distance=index.weights == "distance")
 
     return [answer(model.n_neighbors) if model.n_neighbors in sizes else None for model in models]
 
 
-def _vote(distances: Array, nearest: Array, sides: Sides, by_distance: bool) -> Prediction:
+def _vote(distances: Array, nearest: Array, fold: FoldData, by_distance: bool) -> Prediction:
     weights = np.ones_like(distances)
     if by_distance:
         exact = distances == 0
         with np.errstate(divide="ignore"):
             weights = np.where(exact.any(axis=1, keepdims=True), exact, 1 / distances)
-    targets = sides.y[nearest]
-    if sides.classes is None:
+    targets = fold.y[nearest]
+    if fold.classes is None:
         return Prediction((targets * weights).sum(axis=1) / weights.sum(axis=1))
-    n_rows, n_classes = len(targets), len(sides.classes)
+    n_rows, n_classes = len(targets), len(fold.classes)
     cells = targets + n_classes * np.arange(n_rows)[:, None]
     votes = np.bincount(cells.ravel(), weights.ravel(), n_rows * n_classes).reshape(n_rows, -1)
     proba = votes / votes.sum(axis=1, keepdims=True)

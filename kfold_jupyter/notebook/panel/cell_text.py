@@ -3,16 +3,16 @@
 import shlex
 from typing import Any
 
-from ...analysis.scoreboard import Scoreboard
-from ...problem.dataset import dropped_columns
+from ...data.dataset import dropped_columns
+from ...data.table import is_name
 from ...problem.options import DEFAULTS
-from ...problem.table import is_name
+from ...scoring.score_table import ScoreTable
 from ...views.code.source import Source, UnwritableError, bracketed
-from ..flags import READS, flag
-from .settings import Settings
+from ..magic.flags import READS, flag
+from ..settings import Settings
 
 
-def cell_text(settings: Settings, board: Scoreboard) -> str:
+def cell_text(settings: Settings, board: ScoreTable) -> str:
     target = str(settings.target) if settings.target_is_column else settings.names.target
     words = [settings.names.data, target]
     for name, value in _values(settings, board).items():
@@ -20,7 +20,7 @@ def cell_text(settings: Settings, board: Scoreboard) -> str:
     menu = settings.menu
     from_flag = {name for name in menu if menu[name].model == name}
     if settings.body:  # Those that the body itself names stay its own.
-        from_flag -= {entrant.name for entrant in settings.own} - set(settings.spoken["model"])
+        from_flag -= {spec.name for spec in settings.own} - set(settings.spoken["model"])
     own = [name for name in menu if name not in from_flag]
     body = settings.body.rstrip() or _written_models(settings, own)
     if not set(own) & set(settings.ticked):
@@ -32,7 +32,7 @@ def cell_text(settings: Settings, board: Scoreboard) -> str:
     return f"%%kfold {shlex.join(words)}\n{body}".rstrip()
 
 
-def _values(settings: Settings, board: Scoreboard) -> dict[str, Any]:
+def _values(settings: Settings, board: ScoreTable) -> dict[str, Any]:
     """The options that differ from their defaults, as words. Objects go by the option's name."""
     options, table = settings.options, board.data.given
     found = {}

@@ -8,15 +8,15 @@ from typing import Any
 
 import ipywidgets as w
 
-from ...analysis.metrics.named import METRICS, names_for
-from ...analysis.scoreboard import Scoreboard
+from ...common.checks import is_whole
 from ...common.words import shorten
-from ...problem.catalog import CATALOG, catalog_names
-from ...problem.dataset import dropped_columns
-from ...problem.folds import Structure
-from ...problem.options import is_whole
-from ...problem.table import is_name
-from .settings import Settings
+from ...data.dataset import dropped_columns
+from ...data.table import is_name
+from ...folds.make import Structure
+from ...models.catalog import CATALOG, catalog_names
+from ...scoring.metrics.named import METRICS, names_for
+from ...scoring.score_table import ScoreTable
+from ..settings import Settings
 
 _USUAL_MOST_K = 20
 _MOST_LISTED_COLUMNS = 2000
@@ -164,7 +164,7 @@ class Controls:
         self.loo.disabled = options.cv is not None
         self.k.disabled = options.cv is not None or options.k == "loo"
 
-    def show_board(self, board: Scoreboard, settings: Settings, custom: list[str]) -> None:
+    def show_board(self, board: ScoreTable, settings: Settings, custom: list[str]) -> None:
         """Offer only what suits the task."""
         target = board.target
         metrics = [(METRICS[name].label, name) for name in names_for(target.task)]
@@ -179,6 +179,6 @@ class Controls:
             self.k.max = max(most, 2 if settings.options.k == "loo" else board.splits.k)
         set_visible(self.metric, True)
         set_visible(self.positive, target.positive is not None)
-        for name, entrant in settings.menu.items():
-            from_catalog = entrant.model == name and name in CATALOG
+        for name, spec in settings.menu.items():
+            from_catalog = spec.model == name and name in CATALOG
             set_visible(self.models[name], not from_catalog or name in suitable)

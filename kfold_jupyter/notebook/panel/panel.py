@@ -9,25 +9,25 @@ import ipywidgets as w
 import traitlets
 from IPython import get_ipython
 
-from ...analysis.findings.finding import Finding
-from ...analysis.metrics.base import Metric
-from ...analysis.metrics.choice import read_metrics
 from ...api.result import Result
 from ...common.errors import InputError
-from ...engine.workers import POOL
+from ...common.platform import HAS_THREADS
+from ...data.dataset import dropped_columns
+from ...data.table import Table
+from ...engine.backends.pool import POOL
 from ...examples import TARGETS
-from ...problem.dataset import dropped_columns
-from ...problem.models import read_models
+from ...findings.finding import Finding
+from ...models.spec import read_models
 from ...problem.options import Options
-from ...problem.table import Table
+from ...scoring.metrics.base import Metric
+from ...scoring.metrics.choice import read_metrics
 from ...views.code.script import Names
-from .. import cells
-from ..arguments import frames_in, read_data
+from .. import reruns
+from ..magic.arguments import frames_in, read_data
+from ..settings import Settings
 from .controls import AS_GIVEN, Controls, row
-from .lane import HAS_THREADS
 from .screen import Screen
 from .session import Session, Shown
-from .settings import Settings
 
 _OF_THE_TARGET = {"metric": None, "task": None, "positive": None}
 _OF_THE_TABLE = {
@@ -75,7 +75,7 @@ class Panel(w.VBox):  # type: ignore[misc]
         self._reflect(k=settings.options.k, models=settings.ticked)
         self.observe(self._trait_changed, ["k", "metric", "models"])
         if shell:
-            cells.on_rerun(shell, self.close)
+            reruns.on_rerun(shell, self.close)
 
     def start(self, show: bool) -> Result | None:
         """Run the first evaluation in the foreground."""

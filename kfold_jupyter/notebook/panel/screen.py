@@ -9,10 +9,10 @@ from typing import Any
 import ipywidgets as w
 from IPython.display import display
 
-from ...analysis.findings.finding import Finding
 from ...api.result import Result
 from ...common.words import duration
 from ...engine.run import Run
+from ...findings.finding import Finding
 from ...views.html import FINDINGS_SHOWN, lead_pictures, part
 from .controls import set_visible
 from .tabs import SCORES, Tabs

@@ -7,23 +7,24 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 
-from ...analysis.estimate import mean_of
-from ...analysis.metrics.adapters import probe_for
-from ...analysis.metrics.choice import read_metrics
 from ...api.evaluate import Evaluation
 from ...api.progress import drive
 from ...api.result import Result
 from ...common.errors import InputError
 from ...common.machine import cpu_count
+from ...common.platform import HAS_THREADS
 from ...common.words import count, duration, shorten
-from ...engine.cache import Store
 from ...engine.run import Run
-from ...problem.catalog import CATALOG
+from ...engine.store import Store
+from ...models.catalog import CATALOG
 from ...problem.options import DEFAULTS
+from ...scoring.estimate import mean_of
+from ...scoring.metrics.adapters import probe_for
+from ...scoring.metrics.choice import read_metrics
 from ...views.html import part
-from .lane import HAS_THREADS, Lane, StoppedError, Ticket
+from ..settings import Settings
+from .runner import CancelToken, LatestTaskRunner, StoppedError
 from .screen import Screen
-from .settings import Settings
 from .tabs import SCORES
 
 ASK_FIRST_SECONDS = 60
@@ -43,7 +44,7 @@ class Session:
 
     def __init__(self, screen: Screen, on_result: Callable[[Shown], None]) -> None:
         self._screen, self._on_result = screen, on_result
-        self._runs, self._drawings = Lane(), Lane()
+        self._runs, self._drawings = LatestTaskRunner(), LatestTaskRunner()
         self._store = Store()
         self._fit_seconds: dict[str, float] = {}
         self.shown: Shown | None = None
@@ -53,19 +54,19 @@ class Session:
     def run_now(self, settings: Settings, appear: Callable[[], None] | None) -> Result:
         """Block like any cell. `appear` displays the panel, once the input has proved valid."""
         evaluation = settings.evaluation(store=self._store)
-        ticket = self._runs.claim()
+        token = self._runs.claim()
         try:
             if appear:
                 appear()
             result = evaluation.finish(
-                (lambda _: self._follow(evaluation, settings, ticket, False)) if appear else drive
+                (lambda _: self._follow(evaluation, settings, token, False)) if appear else drive
             )
-            self._conclude(settings, result, ticket)
+            self._conclude(settings, result, token)
         except KeyboardInterrupt:
-            self._conclude(settings, evaluation.result(), ticket)
+            self._conclude(settings, evaluation.result(), token)
             raise
         finally:
-            ticket.done.set()
+            token.done.set()
         return result
 
     def outdate(self) -> None:
@@ -98,8 +99,8 @@ class Session:
         self.forget()
         self.shown = self.error = None
 
-    def _run(self, settings: Settings, consent: bool, ticket: Ticket) -> None:
-        publish, screen = partial(self._runs.publish, ticket), self._screen
+    def _run(self, settings: Settings, consent: bool, token: CancelToken) -> None:
+        publish, screen = partial(self._runs.publish, token), self._screen
         try:
             publish(lambda: screen.say("Working…", busy=True))
             if (result := self._rescored(settings)) is None:
@@ -114,9 +115,9 @@ class Session:
                 if not consent and (seconds := self._estimate(evaluation.run)) > ASK_FIRST_SECONDS:
                     publish(partial(self._ask, evaluation.run, seconds))
                     return
-                self._follow(evaluation, settings, ticket, HAS_THREADS)
+                self._follow(evaluation, settings, token, HAS_THREADS)
                 result = evaluation.result()
-            self._conclude(settings, result, ticket)
+            self._conclude(settings, result, token)
         except Exception as error:  # Raised in a callback or a thread, it would show nowhere.
             publish(partial(self.fail, error))
 
@@ -134,33 +135,35 @@ class Session:
         return self.shown.result.with_metric(metric)
 
     def _follow(
-        self, evaluation: Evaluation, settings: Settings, ticket: Ticket, background: bool
+        self, evaluation: Evaluation, settings: Settings, token: CancelToken, background: bool
     ) -> None:
         """Run to the end or to a stop, showing the folds as they finish."""
         run, drawn = evaluation.run, evaluation.run.n_finished if self.shown else -1
         next_drawing = time.perf_counter() + _FIRST_DRAWING_SECONDS
         most_cost = 0.1  # The first drawing also pays for fonts and checks, which do not recur.
-        for _ in self._steps(run, self._runs, ticket, background):
+        for _ in self._steps(run, self._runs, token, background):
             if (now := time.perf_counter()) > next_drawing and drawn < run.n_finished < run.n_fits:
                 drawn = run.n_finished
-                self._show(settings, evaluation.result(), ticket)
+                self._show(settings, evaluation.result(), token)
                 cost = min(time.perf_counter() - now, most_cost)
                 most_cost = math.inf
                 next_drawing = now + max(_FIRST_DRAWING_SECONDS, _WORK_PER_DRAWING * cost)
 
-    def _steps(self, run: Run, lane: Lane, ticket: Ticket, background: bool) -> Iterator[None]:
+    def _steps(
+        self, run: Run, runner: LatestTaskRunner, token: CancelToken, background: bool
+    ) -> Iterator[None]:
         next_progress = time.perf_counter() + _PROGRESS_SECONDS
         with closing(run.stream(background)) as stream:
-            for _ in () if ticket.stopped else stream:
-                if ticket.stopped:
+            for _ in () if token.stopped else stream:
+                if token.stopped:
                     return
                 if (now := time.perf_counter()) > next_progress:
                     next_progress = now + _PROGRESS_SECONDS
-                    lane.publish(ticket, partial(self._screen.show_progress, run, background))
+                    runner.publish(token, partial(self._screen.show_progress, run, background))
                 yield
 
-    def _show(self, settings: Settings, result: Result, ticket: Ticket) -> None:
-        if ticket.outdated:
+    def _show(self, settings: Settings, result: Result, token: CancelToken) -> None:
+        if token.outdated:
             return
         paint = self._screen.draw(result)
 
@@ -170,26 +173,26 @@ class Session:
             paint()
             self._on_result(self.shown)
 
-        self._runs.publish(ticket, show)
+        self._runs.publish(token, show)
 
-    def _conclude(self, settings: Settings, result: Result, ticket: Ticket) -> None:
+    def _conclude(self, settings: Settings, result: Result, token: CancelToken) -> None:
         board = result._board
         for name in board.models:
             if board.held[name].done.any():
                 self._fit_seconds[name] = mean_of(board.held[name].seconds)
-        self._show(settings, result, ticket)
+        self._show(settings, result, token)
         status = "" if result.complete else "Stopped. Run carries on from here."
-        self._runs.publish(ticket, partial(self._screen.say, status))
-        if not ticket.outdated and self._screen.tabs.open != SCORES:
+        self._runs.publish(token, partial(self._screen.say, status))
+        if not token.outdated and self._screen.tabs.open != SCORES:
             self.redraw_tab()
 
     def _estimate(self, run: Run) -> float:
         problem, pending, total = run.problem, run.pending, 0.0
-        for candidate in problem.candidates:
-            model, guess = candidate.entrant.model, 0.0
+        for plan in problem.plans:
+            model, guess = plan.spec.model, 0.0
             if isinstance(model, str):
-                guess = CATALOG[model].seconds(len(problem.data), len(candidate.columns))
-            total += pending[candidate.name] * self._fit_seconds.get(candidate.name, guess)
+                guess = CATALOG[model].seconds(len(problem.data), len(plan.columns))
+            total += pending[plan.name] * self._fit_seconds.get(plan.name, guess)
         return total / cpu_count()
 
     def _ask(self, run: Run, seconds: float) -> None:
@@ -204,24 +207,26 @@ class Session:
         self._screen.explain(_describe(error))
         self._screen.say(stays)
 
-    def _draw_tab(self, ticket: Ticket) -> None:
-        shown, tabs, lane = self.shown, self._screen.tabs, self._drawings
+    def _draw_tab(self, token: CancelToken) -> None:
+        shown, tabs, runner = self.shown, self._screen.tabs, self._drawings
         progressed = False
 
         def follow(run: Run) -> None:
             nonlocal progressed
             progressed = True
-            for _ in self._steps(run, lane, ticket, HAS_THREADS):
+            for _ in self._steps(run, runner, token, HAS_THREADS):
                 pass
-            if ticket.stopped:
+            if token.stopped:
                 raise StoppedError
 
         try:
             if shown and (show := tabs.draw(shown.result, shown.settings, follow)):
-                lane.publish(ticket, show)
+                runner.publish(token, show)
         except Exception as error:
             page = tabs.pages[tabs.open]
-            lane.publish(ticket, partial(setattr, page, "value", part("problem", _describe(error))))
+            runner.publish(
+                token, partial(setattr, page, "value", part("problem", _describe(error)))
+            )
         if progressed and not self._runs.busy and not self.awaits_consent:
             self._screen.say()
 

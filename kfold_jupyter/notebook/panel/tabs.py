@@ -5,19 +5,19 @@ from typing import Any
 
 import ipywidgets as w
 
-from ...analysis.studies.choose_k import choose_k
-from ...analysis.studies.study import Drive
-from ...analysis.studies.versus_holdout import versus_holdout
 from ...api.result import Result
 from ...common.machine import cpu_count
 from ...common.words import duration
+from ...studies.choose_k import choose_k
+from ...studies.study import Drive
+from ...studies.versus_holdout import versus_holdout
 from ...views import sheets
 from ...views.html import part
 from ...views.plots.kinds import kinds_for, picture
+from ..settings import Settings
 from .cell_text import cell_text
 from .controls import dropdown, offer, row, set_visible
-from .lane import StoppedError
-from .settings import Settings
+from .runner import StoppedError
 
 TITLES = SCORES, FOLDS, ERRORS, CHOOSE_K, CODE = "Scores", "Folds", "Errors", "Choose k", "Code"
 _OF_ALL_MODELS = ("scores", "comparison", "grid", "folds")

@@ -2,20 +2,20 @@
 
 from typing import Any
 
-from ...problem import tidy
-from ...problem.columns import Kind
-from ...problem.table import is_name
+from ...data import readers
+from ...data.columns import Kind
+from ...data.table import is_name
 from .script import Script
 
 _VARIABLES = {"groups": "groups", "time": "times", "weights": "weights"}
-_READERS: dict[Kind, Any] = {Kind.NUMBER: tidy.as_number, Kind.DATE: tidy.as_date}
+_READERS: dict[Kind, Any] = {Kind.NUMBER: readers.as_number, Kind.DATE: readers.as_date}
 
 
 def data_section(script: Script) -> str:
     table, source = script.data.given, script.source
     lines = [f"table = {script.names.data}"]
     if table.named and not table.was_frame:
-        lines = [f"table = {source.name(tidy.as_frame)}({script.names.data})"]
+        lines = [f"table = {source.name(readers.as_frame)}({script.names.data})"]
         lines += [f"table.columns = {source.value(table.names)}"] * table.single
     elif script.data.is_sparse:
         lines[0] += ".tocsr()"
@@ -27,7 +27,7 @@ def data_section(script: Script) -> str:
         columns = (
             f".iloc[:, {source.value(places)}].set_axis({list(map(str, script.columns))}, axis=1)"
         )
-    if not table.named and any(candidate.pairwise for candidate in script.candidates):
+    if not table.named and any(plan.pairwise for plan in script.plans):
         columns = "[:, keep]" * bool(script.keep)
     features = f"features = table{script.keep}{columns}"
     return "\n".join([*lines, *_target(script), *_sides(script), features])
@@ -39,10 +39,10 @@ def _target(script: Script) -> list[str]:
     column = _vector(script, target.name if by_name else [], script.names.target)
     classes, present = target.classes, "~np.isnan(target)"
     if classes is not None and classes.dtype == object:
-        read = _read(script, tidy.as_text, column, {})
+        read = _read(script, readers.as_text, column, {})
         present = f"np.isin(target, {script.source.value(classes.tolist())})"
     elif target.notation:
-        read = _read(script, tidy.as_number, column, target.notation.settings)
+        read = _read(script, readers.as_number, column, target.notation.settings)
     else:
         read = f"{column}.astype('Float64').to_numpy(float, na_value=np.nan)"
     lines = [f"target = {read}"]
@@ -64,8 +64,8 @@ def _sides(script: Script) -> list[str]:
             continue
         column = _vector(script, given, variable)
         text = f"pd.factorize({column}, sort=True)[0]"
-        if read := script.data.sides.get(role):
-            reader = _READERS.get(read.kind, tidy.as_text)
+        if read := script.data.roles.get(role):
+            reader = _READERS.get(read.kind, readers.as_text)
             text = _read(script, reader, column, read.notation.settings)
         lines.append(f"row_{variable} = {text}{script.keep}")
     return lines

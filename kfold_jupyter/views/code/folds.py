@@ -5,11 +5,11 @@ from contextlib import suppress
 from sklearn.base import is_classifier
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
 
+from ...common.checks import is_whole
 from ...engine.training import USUAL_INNER_K, inner_k, tunes_by_folds
-from ...problem.candidates import Candidate
-from ...problem.estimators import last_step
-from ...problem.folds import Structure
-from ...problem.options import is_whole
+from ...folds.make import Structure
+from ...models.introspect import last_step
+from ...models.plan import FitPlan
 from .script import Script
 from .source import UnwritableError
 
@@ -52,9 +52,9 @@ def splits_section(script: Script) -> str:
     )
 
 
-def inner_folds(script: Script, candidate: Candidate) -> str:
+def inner_folds(script: Script, plan: FitPlan) -> str:
     """For a search under groups or time, an expression for its folds on the training `rows`."""
-    data, tuner = script.data, last_step(candidate.model)
+    data, tuner = script.data, last_step(plan.model)
     if (data.groups is None and data.times is None) or not tunes_by_folds(tuner):
         return ""
     if data.groups_by_duplicates:

@@ -4,7 +4,7 @@ from sklearn.base import clone
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import cross_validate
 
-from ...analysis.scoreboard import Scoreboard
+from ...scoring.score_table import ScoreTable
 from .data import data_section
 from .folds import splits_section
 from .models import Models, models_section
@@ -31,7 +31,7 @@ _TUNE = """
             fitted.set_params(**inner_folds[name](train))"""
 
 
-def sklearn_code(board: Scoreboard, names: Names) -> str:
+def sklearn_code(board: ScoreTable, names: Names) -> str:
     script = Script(board, names)
     sections = [data_section(script), splits_section(script)]
     models = models_section(script)

@@ -3,8 +3,8 @@
 import numpy as np
 from sklearn.metrics import get_scorer, make_scorer, recall_score
 
-from ...analysis.metrics.adapters import accepts, is_replayable
-from ...analysis.metrics.base import Metric
+from ...scoring.metrics.adapters import accepts, is_replayable
+from ...scoring.metrics.base import Metric
 from .script import Script
 from .source import UnwritableError, bracketed
 

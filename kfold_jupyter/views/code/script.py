@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ...analysis.scoreboard import Scoreboard
+from ...scoring.score_table import ScoreTable
 from .source import Source
 
 
@@ -17,15 +17,15 @@ class Names:
 class Script:
     """What the sections share, and what they collect for the top of the file."""
 
-    def __init__(self, board: Scoreboard, names: Names) -> None:
+    def __init__(self, board: ScoreTable, names: Names) -> None:
         self.board, self.names, self.source = board, names, Source()
         self.data, self.options = board.data, board.problem.options
-        self.candidates = board.problem.candidates
+        self.plans = board.problem.plans
         self.expects = [names.data]
         self.remarks: list[str] = []
-        wanted = {name for candidate in self.candidates for name in candidate.columns}
+        wanted = {name for plan in self.plans for name in plan.columns}
         self.columns = [name for name in self.data.table.names if name in wanted]
-        self.coded = any(candidate.coded for candidate in self.candidates)
+        self.coded = any(plan.coded for plan in self.plans)
         self.keep = "[keep]" if len(self.data) < len(self.data.given) else ""
         # scikit-learn refuses names of mixed types, and only text and numbers have literals.
         kinds = {type(name) for name in self.columns}

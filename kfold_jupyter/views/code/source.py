@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline, make_pipeline
 
-from ...problem import tidy
-from ...problem.estimators import changed_parameters, defaults, has_parameters, home
-from ...problem.signature import clones_plainly, is_library_name, signature
+from ...common.sklearn_compat import defaults
+from ...data import readers
+from ...models.fingerprint import clones_plainly, is_library_name, signature
+from ...models.introspect import changed_parameters, has_parameters, package_of
 
 _WIDTH = 76
 
@@ -42,11 +43,11 @@ class Source:
     def name(self, thing: Any) -> str:
         """Import a library's class or function, or include one of the column readers."""
         name: str = thing.__name__
-        if getattr(thing, "__module__", "") == tidy.__name__:
+        if getattr(thing, "__module__", "") == readers.__name__:
             if name not in self._helpers:
                 self._helpers[name] = inspect.getsource(thing).rstrip()
                 for used in _names_in(thing.__code__):
-                    if inspect.isfunction(helper := vars(tidy).get(used)):
+                    if inspect.isfunction(helper := vars(readers).get(used)):
                         self.name(helper)
             return name
         if not is_library_name(thing):
@@ -101,7 +102,7 @@ class Source:
             if output := getattr(thing, "_sklearn_output_config", None):
                 text += f".set_output(transform={output['transform']!r})"
             return text
-        if home(thing) != "sklearn" or not signature(thing).portable:
+        if package_of(thing) != "sklearn" or not signature(thing).library_only:
             raise UnwritableError(kind.__name__)
         state = vars(thing) | vars(thing).get("cvargs", {})  # Repeated splitters keep k there.
         return self.call(kind, **{name: state[name] for name in defaults(kind) if name in state})

@@ -6,12 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
-from ...analysis.metrics.base import Sample
-from ...analysis.metrics.named import METRICS
-from ...analysis.metrics.ranking import Curve, curve
-from ...analysis.scoreboard import Scoreboard
 from ...common.types import Array
 from ...common.words import shorten
+from ...scoring.metrics.base import Sample
+from ...scoring.metrics.named import METRICS
+from ...scoring.metrics.ranking import Curve, curve
+from ...scoring.score_table import ScoreTable
 from ..colours import INK, PAPER, model_colours
 from . import style
 
@@ -21,17 +21,17 @@ _MOST_CLASSES_BY_FOLD = 4
 _BINS = 10
 
 
-def few_classes(board: Scoreboard) -> bool:
+def few_classes(board: ScoreTable) -> bool:
     return board.target.n_classes <= 4
 
 
-def confusion_height(board: Scoreboard) -> float:
+def confusion_height(board: ScoreTable) -> float:
     return float(np.clip(1.9 + 0.28 * board.target.n_classes, 3.2, 7.2))
 
 
-def confusion(ax: Axes, board: Scoreboard, model: str | None) -> None:
+def confusion(ax: Axes, board: ScoreTable, model: str | None) -> None:
     name, target = board.pick(model), board.target
-    sample, n_classes = board.scorer(name).sample, target.n_classes
+    sample, n_classes = board.estimation(name).sample, target.n_classes
     cells = sample.truth * n_classes + sample.prediction.values
     counts = np.bincount(cells, minlength=n_classes**2).reshape(n_classes, n_classes)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
@@ -60,13 +60,13 @@ def _compact(number: int) -> str:
     return str(number) if number < 1000 else f"{number / 1000:.0f}k"
 
 
-def roc(ax: Axes, board: Scoreboard, model: str | None) -> None:
+def roc(ax: Axes, board: ScoreTable, model: str | None) -> None:
     ax.plot([0, 1], [0, 1], **style.REFERENCE_LINE)
     _curves(ax, board, board.pick(model), "roc_auc", lambda found: found.roc, "default")
     style.frame(ax, "false positive rate", "true positive rate")
 
 
-def precision_recall(ax: Axes, board: Scoreboard, model: str | None) -> None:
+def precision_recall(ax: Axes, board: ScoreTable, model: str | None) -> None:
     target = board.target
     chance = 1 / target.n_classes
     if target.positive is not None:
@@ -80,20 +80,20 @@ def precision_recall(ax: Axes, board: Scoreboard, model: str | None) -> None:
 
 def _curves(
     ax: Axes,
-    board: Scoreboard,
+    board: ScoreTable,
     name: str,
     metric: str,
     points: Callable[[Curve], tuple[Array, Array]],
     joins: str,
 ) -> None:
-    target, everything = board.target, board.scorer(name).everything
+    target, everything = board.target, board.estimation(name).everything
     labels = range(target.n_classes) if target.positive is None else [target.positive]
     folds = np.flatnonzero(board.held[name].done)[: _MOST_CURVES // len(labels)]
     parts = (everything.take(board.splits.span(fold)) for fold in folds)
     found = [line for part in parts for label in labels if (line := curve(part, label))]
     each = ["fold", *["class"] * (len(labels) > 1)]
     if len(labels) > _MOST_CLASSES_BY_FOLD or not found:
-        sample, each = board.scorer(name).sample, each[1:]
+        sample, each = board.estimation(name).sample, each[1:]
         found = [line for label in labels[:_MOST_CURVES] if (line := curve(sample, label))]
     for line in found:
         x, y = points(line)
@@ -111,9 +111,9 @@ def _curves(
     style.title(ax, heading, f"{shorten(name, 20)}, {lines}")
 
 
-def calibration(ax: Axes, board: Scoreboard, model: str | None) -> None:
+def calibration(ax: Axes, board: ScoreTable, model: str | None) -> None:
     name, positive = board.pick(model), board.target.positive
-    sample = board.scorer(name).sample
+    sample = board.estimation(name).sample
     proba = sample.prediction.proba
     assert proba is not None
     labels = proba.argmax(axis=1) if positive is None else np.full(len(proba), positive)
@@ -133,14 +133,14 @@ def calibration(ax: Axes, board: Scoreboard, model: str | None) -> None:
     style.title(ax, "Calibration", f"{shorten(name, 20)}, dot size is rows")
 
 
-def predicted(ax: Axes, board: Scoreboard, model: str | None) -> None:
+def predicted(ax: Axes, board: ScoreTable, model: str | None) -> None:
     sample = _scatter(ax, board, model, lambda s: (s.truth, s.prediction.values), "predictions")
     ends = [sample.truth.min(), sample.truth.max()]
     ax.plot(ends, ends, **style.REFERENCE_LINE)
     style.frame(ax, f"actual {shorten(str(board.target.name or 'target'), 28)}", "predicted")
 
 
-def residuals(ax: Axes, board: Scoreboard, model: str | None) -> None:
+def residuals(ax: Axes, board: ScoreTable, model: str | None) -> None:
     def points(sample: Sample) -> tuple[Array, Array]:
         return sample.prediction.values, sample.truth - sample.prediction.values
 
@@ -153,13 +153,13 @@ def residuals(ax: Axes, board: Scoreboard, model: str | None) -> None:
 
 def _scatter(
     ax: Axes,
-    board: Scoreboard,
+    board: ScoreTable,
     model: str | None,
     points: Callable[[Sample], tuple[Array, Array]],
     subject: str,
 ) -> Sample:
     name = board.pick(model)
-    sample = board.scorer(name).sample
+    sample = board.estimation(name).sample
     n_points = len(sample.truth)
     if n_points > _MOST_POINTS:
         sample = sample.take(np.random.default_rng(0).choice(n_points, _MOST_POINTS, replace=False))

@@ -5,8 +5,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.patches import Patch
 
-from ...analysis.scoreboard import Scoreboard
 from ...common.types import Array
+from ...scoring.score_table import ScoreTable
 from ..colours import MUTED, PALETTE, PAPER
 from . import style
 
@@ -17,12 +17,12 @@ _TRAIN, _VALIDATE = "#D5DCE4", "#1F3A5F"
 _CLASS_COLOURS = (*PALETTE[4:6], *PALETTE[2:4], PALETTE[8], MUTED)
 
 
-def height(board: Scoreboard) -> float:
+def height(board: ScoreTable) -> float:
     rounds = min(len(board.splits), MOST_ROUNDS)
     return max(1.2 + 0.24 * rounds, 1.3 + 0.19 * min(board.target.n_classes, _MOST_CLASSES))
 
 
-def folds(ax: Axes, board: Scoreboard, model: str | None) -> None:
+def folds(ax: Axes, board: ScoreTable, model: str | None) -> None:
     splits, n_rows = board.splits, len(board.data)
     rounds = range(min(len(splits), MOST_ROUNDS))
     rows, arrangement = _arranged(board)
@@ -63,7 +63,7 @@ def folds(ax: Axes, board: Scoreboard, model: str | None) -> None:
     style.legend(ax, handles, labels)
 
 
-def _arranged(board: Scoreboard) -> tuple[Array, str]:
+def _arranged(board: ScoreTable) -> tuple[Array, str]:
     splits, n_rows = board.splits, len(board.data)
     if splits.times is not None:
         return np.argsort(splits.times, kind="stable"), "in time order"
@@ -72,7 +72,7 @@ def _arranged(board: Scoreboard) -> tuple[Array, str]:
     return splits.tested[:n_rows], "sorted by fold"
 
 
-def _class_mix(ax: Axes, board: Scoreboard, rounds: range) -> list[str]:
+def _class_mix(ax: Axes, board: ScoreTable, rounds: range) -> list[str]:
     target, n_rows = board.target, len(board.data)
     labels, slot = target.class_names, np.arange(target.n_classes)
     if target.n_classes > _MOST_CLASSES:

@@ -5,77 +5,77 @@ from dataclasses import dataclass
 
 from matplotlib.axes import Axes
 
-from ...analysis.comparison import compare
-from ...analysis.metrics.named import METRICS
-from ...analysis.scoreboard import Scoreboard
-from ...analysis.studies.study import Conclusion
 from ...common.errors import InputError, suggest
 from ...common.words import listing, show
+from ...scoring.comparison import compare
+from ...scoring.metrics.named import METRICS
+from ...scoring.score_table import ScoreTable
+from ...studies.study import StudyResult
 from ..report import shown_models
 from . import errors, folds, scores
 from .canvas import Picture, pyplot_axes, render
 from .studies import STUDY_PLOTS, study_height
 
-Obstacle = Callable[[Scoreboard, str], str]
+Obstacle = Callable[[ScoreTable, str], str]
 
 
 def _needs(metric: str) -> Obstacle:
     """A plot of errors applies where the metric that it illustrates does."""
 
-    def obstacle(board: Scoreboard, model: str) -> str:
+    def obstacle(board: ScoreTable, model: str) -> str:
         if METRICS[metric].task != board.target.task:
             return f"is for {METRICS[metric].task}"
         if not board.held[model].done.any():
             return f"needs predictions, and {model} has none"
-        lack = METRICS[metric].obstacle(board.scorer(model).sample)
+        lack = METRICS[metric].obstacle(board.estimation(model).sample)
         return lack and f"{lack}, and {model} gives none"
 
     return obstacle
 
 
-def _needs_leader(board: Scoreboard, model: str) -> str:
+def _needs_leader(board: ScoreTable, model: str) -> str:
     return "" if compare(board) else "needs a finished run with a leader"
 
 
-def _needs_grid(board: Scoreboard, model: str) -> str:
-    on_grid = any(candidate.entrant.settings for candidate in board.problem.candidates)
+def _needs_grid(board: ScoreTable, model: str) -> str:
+    on_grid = any(plan.spec.settings for plan in board.problem.plans)
     return "" if on_grid else "needs models made by grid()"
 
 
-def _always(board: Scoreboard) -> bool:
+def _always(board: ScoreTable) -> bool:
     return True
 
 
-def _by_models(board: Scoreboard) -> float:
+def _by_models(board: ScoreTable) -> float:
     return scores.rows_height(len(shown_models(board)))
 
 
 @dataclass(frozen=True)
-class Kind:
+class PlotKind:
     title: str
     alt: str
-    draw: Callable[[Axes, Scoreboard, str | None], None]
+    draw: Callable[[Axes, ScoreTable, str | None], None]
     obstacle: Obstacle = lambda board, model: ""
-    height: Callable[[Scoreboard], float] = lambda board: 3.2
-    half: Callable[[Scoreboard], bool] = lambda board: False
+    height: Callable[[ScoreTable], float] = lambda board: 3.2
+    half: Callable[[ScoreTable], bool] = lambda board: False
 
 
 KINDS = {
-    "scores": Kind(
+    "scores": PlotKind(
         "Scores", "Each model's fold scores and 95% interval", scores.scores, height=_by_models
     ),
-    "comparison": Kind(
+    "comparison": PlotKind(
         "Comparison",
         "The leader's gap to each other model",
         scores.comparison,
         _needs_leader,
         lambda board: _by_models(board) + 0.15,
     ),
-    "grid": Kind("Grid", "Score against parameter value", scores.grid, _needs_grid),
-    "folds": Kind(
+    "grid": PlotKind("Grid", "Score against parameter value", scores.grid, _needs_grid),
+    "folds": PlotKind(
         "Folds", "Which rows train and validate in each round", folds.folds, height=folds.height
     ),
-    "confusion": Kind(
+    "confusion": PlotKind(
         "Confusion",
         "Counts of actual against predicted classes",
         errors.confusion,
@@ -83,35 +83,37 @@ KINDS = {
         errors.confusion_height,
         errors.few_classes,
     ),
-    "roc": Kind("ROC", "ROC curves of held-out rows", errors.roc, _needs("roc_auc"), half=_always),
-    "precision_recall": Kind(
+    "roc": PlotKind(
+        "ROC", "ROC curves of held-out rows", errors.roc, _needs("roc_auc"), half=_always
+    ),
+    "precision_recall": PlotKind(
         "Precision and recall",
         "Precision against recall on held-out rows",
         errors.precision_recall,
         _needs("roc_auc"),
         half=_always,
     ),
-    "calibration": Kind(
+    "calibration": PlotKind(
         "Calibration",
         "Observed against predicted probability",
         errors.calibration,
         _needs("brier"),
         half=_always,
     ),
-    "predicted": Kind(
+    "predicted": PlotKind(
         "Predictions", "Predicted against actual", errors.predicted, _needs("mae"), half=_always
     ),
-    "residuals": Kind(
+    "residuals": PlotKind(
         "Residuals", "Errors against predictions", errors.residuals, _needs("mae"), half=_always
     ),
 }
 
 
-def kinds_for(board: Scoreboard, model: str | None = None) -> list[str]:
+def kinds_for(board: ScoreTable, model: str | None = None) -> list[str]:
     return [name for name, kind in KINDS.items() if not kind.obstacle(board, board.pick(model))]
 
 
-def picture(board: Scoreboard, name: str, model: str | None = None) -> Picture:
+def picture(board: ScoreTable, name: str, model: str | None = None) -> Picture:
     kind = KINDS[name]
     alt = f"{kind.alt} ({board.splits.title})."
     return render(
@@ -124,7 +126,7 @@ def picture(board: Scoreboard, name: str, model: str | None = None) -> Picture:
     )
 
 
-def plot(board: Scoreboard, name: str, model: str | None, ax: Axes | None) -> Axes:
+def plot(board: ScoreTable, name: str, model: str | None, ax: Axes | None) -> Axes:
     if not isinstance(name, str) or name not in KINDS:
         raise InputError(f"There is no plot {show(name)}. {suggest(name, KINDS, 'kinds')}")
     kind = KINDS[name]
@@ -136,14 +138,14 @@ def plot(board: Scoreboard, name: str, model: str | None, ax: Axes | None) -> Ax
     return ax
 
 
-def study_picture(study: Conclusion, colour: str) -> Picture:
+def study_picture(study: StudyResult, colour: str) -> Picture:
     def draw(ax: Axes) -> None:
         plot_study(study, colour, ax)
 
     return render(draw, study_height(study), study.kind, study.sentence)
 
 
-def plot_study(study: Conclusion, colour: str, ax: Axes | None) -> Axes:
+def plot_study(study: StudyResult, colour: str, ax: Axes | None) -> Axes:
     ax = ax or pyplot_axes(study_height(study))
     STUDY_PLOTS[study.kind](ax, study, colour)
     return ax

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from ...analysis.comparison import compare
-from ...analysis.scoreboard import Scoreboard
-from ...problem.naming import BASELINE, settings_text, value_text
+from ...models.naming import BASELINE, settings_text, value_text
+from ...scoring.comparison import compare
+from ...scoring.score_table import ScoreTable
 from ..colours import INK, MUTED, PALETTE, PAPER, model_colours
 from ..report import MOST_MODELS_SHOWN, shown_models
 from ..sentences import writer
@@ -22,7 +22,7 @@ def rows_height(n_rows: int) -> float:
     return 0.85 + n_rows * (0.38 if n_rows <= 6 else max(0.2, 2.3 / n_rows))
 
 
-def scores(ax: Axes, board: Scoreboard, model: str | None) -> None:
+def scores(ax: Axes, board: ScoreTable, model: str | None) -> None:
     metric, colours = board.ranking_metric, model_colours(board)
     names = [model] if model else shown_models(board)
     found = [board.estimate(name, metric) for name in names]
@@ -45,7 +45,7 @@ def scores(ax: Axes, board: Scoreboard, model: str | None) -> None:
     _baseline(ax, board, np.append(ends, x))
 
 
-def _baseline(ax: Axes, board: Scoreboard, drawn: Any) -> None:
+def _baseline(ax: Axes, board: ScoreTable, drawn: Any) -> None:
     metric = board.ranking_metric
     reference = board.estimate(BASELINE, metric).score
     drawn = drawn[np.isfinite(drawn)]
@@ -72,7 +72,7 @@ def _baseline(ax: Axes, board: Scoreboard, drawn: Any) -> None:
         )
 
 
-def comparison(ax: Axes, board: Scoreboard, model: str | None) -> None:
+def comparison(ax: Axes, board: ScoreTable, model: str | None) -> None:
     contrasts, colours = compare(board)[:MOST_MODELS_SHOWN], model_colours(board)
     ends = np.array([[each.gap, each.low, each.high] for each in contrasts]).T
     style.bars(ax, range(len(contrasts)), ends, [colours[each.model] for each in contrasts])
@@ -87,10 +87,10 @@ def comparison(ax: Axes, board: Scoreboard, model: str | None) -> None:
     style.number_ticks(ax.xaxis)
 
 
-def grid(ax: Axes, board: Scoreboard, model: str | None) -> None:
+def grid(ax: Axes, board: ScoreTable, model: str | None) -> None:
     """The parameter with the most values runs along x, with a line for each mix of the others."""
     metric = board.ranking_metric
-    points = {c.name: c.entrant.settings for c in board.problem.candidates if c.entrant.settings}
+    points = {c.name: c.spec.settings for c in board.problem.plans if c.spec.settings}
     values: dict[str, dict[str, Any]] = {}
     for settings in points.values():
         for key, value in settings.items():

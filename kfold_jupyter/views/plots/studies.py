@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from matplotlib.axes import Axes
 
-from ...analysis.studies.study import Conclusion
+from ...studies.study import StudyResult
 from ..colours import INK, MUTED, PAPER
 from . import style
 from .scores import rows_height
@@ -13,7 +13,7 @@ from .scores import rows_height
 _MOST_COLUMNS = 20
 
 
-def choose_k(ax: Axes, study: Conclusion, colour: str) -> None:
+def choose_k(ax: Axes, study: StudyResult, colour: str) -> None:
     table, places = study.table, np.arange(len(study.table))
     score = table["score"].to_numpy()
     handles = []
@@ -32,7 +32,7 @@ def choose_k(ax: Axes, study: Conclusion, colour: str) -> None:
     style.legend(ax, [dots, *handles], ["estimate", "± sd of folds", "± sd of reshuffles"])
 
 
-def versus_holdout(ax: Axes, study: Conclusion, colour: str) -> None:
+def versus_holdout(ax: Axes, study: StudyResult, colour: str) -> None:
     methods = list(study.table.groupby("method", sort=False))
     for row, ((_, rows), shade) in enumerate(zip(methods, (MUTED, colour), strict=True)):
         offsets = np.linspace(-0.25, 0.25, len(rows))
@@ -42,7 +42,7 @@ def versus_holdout(ax: Axes, study: Conclusion, colour: str) -> None:
     style.number_ticks(ax.xaxis)
 
 
-def learning_curve(ax: Axes, study: Conclusion, colour: str) -> None:
+def learning_curve(ax: Axes, study: StudyResult, colour: str) -> None:
     table = study.table
     sizes = table["n_train"]
     band = ax.fill_between(sizes, table["low"], table["high"], color=colour, alpha=0.16, lw=0)
@@ -53,7 +53,7 @@ def learning_curve(ax: Axes, study: Conclusion, colour: str) -> None:
     style.legend(ax, [held_out, band, training], ["held-out rows", "95% interval", "training rows"])
 
 
-def importance(ax: Axes, study: Conclusion, colour: str) -> None:
+def importance(ax: Axes, study: StudyResult, colour: str) -> None:
     top = study.table.head(_MOST_COLUMNS)
     style.bars(ax, range(len(top)), top[["importance", "low", "high"]].to_numpy().T, colour)
     ax.axvline(0, color=INK, linewidth=1)
@@ -62,7 +62,7 @@ def importance(ax: Axes, study: Conclusion, colour: str) -> None:
     style.number_ticks(ax.xaxis)
 
 
-def permutation_test(ax: Axes, study: Conclusion, colour: str) -> None:
+def permutation_test(ax: Axes, study: StudyResult, colour: str) -> None:
     by_chance, score = study.table["score"].dropna(), study.figures["score"]
     low, high = np.percentile(np.append(by_chance, score), [0, 100])
     edges = np.linspace(low, max(high, low + 1e-6 * (abs(low) + 1e-6)), 51)
@@ -73,13 +73,13 @@ def permutation_test(ax: Axes, study: Conclusion, colour: str) -> None:
     style.legend(ax, [shuffled, real], ["shuffled targets", "real target"])
 
 
-STUDY_PLOTS: dict[str, Callable[[Axes, Conclusion, str], None]] = {
+STUDY_PLOTS: dict[str, Callable[[Axes, StudyResult, str], None]] = {
     draw.__name__: draw
     for draw in (choose_k, versus_holdout, learning_curve, importance, permutation_test)
 }
 
 
-def study_height(study: Conclusion) -> float:
+def study_height(study: StudyResult) -> float:
     if study.kind == "importance":
         return rows_height(min(len(study.table), _MOST_COLUMNS))
     return 1.9 if study.kind == "versus_holdout" else 2.7

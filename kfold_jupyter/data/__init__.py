@@ -1,0 +1,1 @@
+"""The table, the target and the columns that steer an evaluation, read and checked once."""

@@ -1,0 +1,219 @@
+"""The rows and columns that an evaluation works on."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ..common.errors import InputError
+from ..common.types import Array, Rows
+from ..common.words import listing, show
+from .columns import Column, Kind, is_numeric, is_row_id, named_like_id, read_column
+from .file_errors import refuse_stray_rows
+from .readers import select
+from .roles import DUPLICATES, duplicate_groups, read_groups, read_times, read_weights
+from .table import Table, is_name
+from .target import Target, read_target
+
+ROW_ID = "row ID"
+_MOST_ROWS_TO_COPY = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """The rows that have a target. `positions` says where they stand in `given`."""
+
+    given: Table
+    table: Table
+    positions: Array
+    target: Target
+    left_out: dict[Any, str]
+    groups: Array | None = None
+    times: Array | None = None
+    weights: Array | None = None
+    roles: dict[str, Column | None] = field(default_factory=dict)
+    groups_by_duplicates: bool = False
+    _read: dict[Any, Column] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    @cached_property
+    def features(self) -> list[Any]:
+        return [name for name in self.table.names if name not in self.left_out]
+
+    @property
+    def row_ids(self) -> list[Any]:
+        return [name for name, reason in self.left_out.items() if reason == ROW_ID]
+
+    @cached_property
+    def n_groups(self) -> int:
+        return 0 if self.groups is None else int(self.groups.max()) + 1
+
+    @property
+    def is_sparse(self) -> bool:
+        return bool(sparse.issparse(self.table.rows))
+
+    def column(self, name: Any) -> Column:
+        # Plain numbers are cheap to read again, and keeping them could double the memory.
+        if is_numeric(self.dtypes[name]):
+            return read_column(name, self.table.column(name))
+        if name not in self._read:
+            self._read[name] = read_column(name, self.table.column(name))
+        return self._read[name]
+
+    @property
+    def columns(self) -> list[Column]:
+        return [self.column(name) for name in self.features] if self.table.tabular else []
+
+    @property
+    def text_columns(self) -> list[Column]:
+        named = self.features if self.table.tabular else []
+        return [self.column(name) for name in named if not is_numeric(self.dtypes[name])]
+
+    def sampled_columns(self, rows: Array) -> list[Column]:
+        """The features on some rows, without converting whole columns of numbers."""
+        numeric = [name for name in self.features if is_numeric(self.dtypes[name])]
+        sample = self.table.take(rows)
+        block = sample.rows if sample.named else pd.DataFrame(sample.rows)
+        numbers = dict(zip(numeric, block[numeric].to_numpy(float, na_value=np.nan).T, strict=True))
+        return [
+            Column(name, Kind.NUMBER, numbers[name])
+            if name in numbers
+            else replace(self.column(name), values=self.column(name).values[rows])
+            for name in self.features
+        ]
+
+    @cached_property
+    def dtypes(self) -> dict[Any, Any]:
+        rows = self.table.rows
+        if self.table.named:
+            return dict(zip(self.table.names, rows.dtypes, strict=True))
+        return dict.fromkeys(self.table.names, rows.dtype)
+
+    @cached_property
+    def numeric(self) -> bool:
+        return all(is_numeric(self.dtypes[name]) for name in self.features)
+
+    @cached_property
+    def finite(self) -> bool:
+        """Whether every feature is a number, with no gap or infinity."""
+        if not self.numeric:
+            return False
+        if self.table.named and len(self) > _MOST_ROWS_TO_COPY:
+            return all(np.isfinite(self.column(name).values).all() for name in self.features)
+        rows = self.rows(self.features, "array")
+        return bool(np.isfinite(rows.data if self.is_sparse else rows).all())
+
+    def rows(self, columns: list[Any], form: str) -> Rows:
+        """Some columns in a form of `readers.select`. Arrays stay as they are."""
+        rows = self.table.rows
+        if self.table.named or form == "text":
+            return select(rows, columns, form)
+        return rows if len(columns) == rows.shape[1] else rows[:, columns]
+
+
+def read_dataset(
+    given: Table, y: Any, task: str | None, *, drop: Any, positive: Any, **steered_by: Any
+) -> Dataset:
+    """Choose the rows and columns. `steered_by` holds the groups, time and weights."""
+    if y is None:
+        raise InputError("y is None. Pass the name of the target column, or its values.")
+    if isinstance(y, list) and 1 < len(y) != len(given) and all(map(given.matches, y)):
+        raise InputError(
+            f"y={show(y)} names several columns, and several outputs at once are not supported. "
+            "Evaluate one target at a time."
+        )
+    labels, holder = given.vector(y, "y")
+    if given.named:
+        refuse_stray_rows(given.rows)
+    target, present = read_target(labels, task, positive)
+    positions = np.flatnonzero(present)
+    table = given if present.all() else given.take(positions)
+    left_out = dict.fromkeys(dropped_columns(given, drop), "dropped")
+    if holder is None and given.named and not is_name(y, given):
+        holder = _copy_of(labels, given)
+    if holder is not None:
+        left_out[holder] = "target" if is_name(y, given) else "same as the target"
+
+    steering: dict[str, pd.Series] = {}
+    time_column = None
+    by_duplicates = _asks_for_duplicates(steered_by["groups"], given)
+    for role, wanted in steered_by.items():
+        if wanted is None or (role == "groups" and by_duplicates):
+            continue
+        values, name = given.vector(wanted, role)
+        if name is not None and name == holder:
+            raise InputError(f"{role}={show(name)} is the target itself. Choose another column.")
+        steering[role] = values.take(positions)
+        if role == "time":
+            time_column = name
+        elif name is not None:
+            left_out[name] = role
+
+    data = Dataset(given, table, positions, target, left_out)
+    if table.named and not table.single:
+        for name, dtype in data.dtypes.items():
+            suspect = named_like_id(name) or not is_numeric(dtype)
+            free = name not in left_out and name != time_column
+            if suspect and free and is_row_id(name, table.column(name)):
+                left_out[name] = ROW_ID
+    if len(left_out) - len(data.row_ids) == len(table.names):
+        raise no_features(data)
+    data = _with_steering(data, steering)
+    return (
+        replace(data, groups=same_rows(data), groups_by_duplicates=True) if by_duplicates else data
+    )
+
+
+def same_rows(data: Dataset) -> Array:
+    """A code for each row, shared by rows with the same features."""
+    if not (data.table.tabular and data.features):
+        raise InputError(
+            f"groups={DUPLICATES!r} needs a frame or a dense 2-D array. Pass the groups as values."
+        )
+    return duplicate_groups(data.column(name).sortable for name in data.features)
+
+
+def no_features(data: Dataset) -> InputError:
+    gone = listing(f"{show(name)} ({reason})" for name, reason in data.left_out.items())
+    return InputError(f"No feature is left without {gone}. Add a column to predict from.")
+
+
+def _with_steering(data: Dataset, steering: dict[str, pd.Series]) -> Dataset:
+    groups = times = weights = None
+    roles: dict[str, Column | None] = {}
+    if "groups" in steering:
+        groups, roles["groups"] = read_groups(steering["groups"])
+    if "time" in steering:
+        times, roles["time"] = read_times(steering["time"])
+    if "weights" in steering:
+        weights, roles["weights"] = read_weights(steering["weights"])
+    return replace(data, groups=groups, times=times, weights=weights, roles=roles)
+
+
+def _asks_for_duplicates(groups: Any, table: Table) -> bool:
+    return isinstance(groups, str) and groups == DUPLICATES and not table.matches(groups)
+
+
+def dropped_columns(table: Table, drop: Any) -> list[Any]:
+    if drop is None:
+        return []
+    return [table.find(name, "drop") for name in ([drop] if is_name(drop, table) else drop)]
+
+
+def _copy_of(labels: pd.Series, table: Table) -> Any:
+    """The column that an unnamed y was taken from, as in `df["price"].to_numpy()`."""
+    if isinstance(labels.name, str) or len(table.names) == 1:
+        return None
+    head = labels.iloc[:8].astype(str).tolist()
+    top = table.rows.iloc[:8]
+    for name, values in zip(table.names, top.to_numpy(dtype=object).T, strict=True):
+        if all(str(a) == str(b) or pd.isna(a) is True for a, b in zip(values, head, strict=True)):
+            column = table.column(name).reset_index(drop=True).astype(object)
+            if column.equals(labels.reset_index(drop=True).astype(object)):
+                return name
+    return None

@@ -1,0 +1,210 @@
+"""The target: which task it poses, its classes and the positive one."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..common.errors import InputError, suggest
+from ..common.types import Array
+from ..common.words import listing, show
+from .columns import NUMBER_OBJECTS, Kind, is_numeric, read_column, sorted_levels
+from .notation import MISSING_MARKS, Notation
+
+MOST_CLASSES = 1000
+_MOST_GUESSED_CLASSES = 15
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """`values` holds floats, or codes into the sorted `classes`."""
+
+    name: Any
+    values: Array
+    classes: Array | None = None
+    positive: int | None = None
+    notation: Notation | None = None  # Set where the numbers were read from text.
+
+    @property
+    def task(self) -> str:
+        return REGRESSION if self.classes is None else CLASSIFICATION
+
+    @property
+    def n_classes(self) -> int:
+        return 0 if self.classes is None else len(self.classes)
+
+    @property
+    def class_names(self) -> list[str]:
+        return [] if self.classes is None else [str(label) for label in self.classes.tolist()]
+
+    @cached_property
+    def class_counts(self) -> Array:
+        return np.bincount(self.values, minlength=self.n_classes)
+
+    @property
+    def imbalanced(self) -> bool:
+        """Whether the rarest class has under half its even share."""
+        n_classes = self.n_classes
+        return bool(n_classes and self.class_counts.min() < len(self.values) / n_classes / 2)
+
+    def labels(self, values: Any) -> Array:
+        """Values as the user writes them."""
+        labels: Array = values if self.classes is None else self.classes[values]
+        return labels
+
+
+def read_target(column: pd.Series, task: str | None, positive: Any) -> tuple[Target, Array]:
+    """The target of the rows that have one, and the mask of those rows."""
+    title = "The target" if column.name is None else f"The target {show(column.name)}"
+    if column.dtype.kind in "Mc":
+        raise InputError(
+            f"{title} has dtype {column.dtype}, which is neither classes nor real numbers. "
+            "Convert it, for example to days since a start date."
+        )
+    categorical = isinstance(column.dtype, pd.CategoricalDtype)
+    codes, levels, notation = _levels(column, task, title)
+    present = ~pd.isna(levels) if codes is None else codes >= 0
+    if present.sum() < 2:
+        cause = (
+            "The table has only one row"
+            if len(column) == 1
+            else (f"{title} has a value in {present.sum()} of {len(column):,} rows")
+        )
+        raise InputError(f"{cause}; cross-validation needs at least two. Pass more rows.")
+    if codes is None:
+        numbers = levels[present]
+        if np.isinf(numbers).any():
+            raise InputError(
+                f"{title} is infinite in {np.isinf(numbers).sum():,} of its rows, often from a "
+                "division by zero or log(0). Correct those rows or set them to NaN."
+            )
+        if (task or _guess_task(numbers, categorical)) == REGRESSION:
+            if (numbers == numbers[0]).all():
+                raise InputError(
+                    f"{title} is constant ({numbers[0]:g}), so there is nothing to predict. "
+                    "Choose a target that varies."
+                )
+            if positive is not None:
+                raise InputError(
+                    f"positive={show(positive)} names a class, but this is regression. Leave it "
+                    "out, or pass task='classification'."
+                )
+            return Target(column.name, numbers.astype(float), notation=notation), present
+        codes, levels = pd.factorize(numbers, sort=True)
+        if levels.dtype.kind == "f" and (levels == np.round(levels)).all():
+            levels = levels.astype(np.int64) if abs(levels).max() < 2**53 else levels
+    else:
+        codes = codes[present]
+        if not categorical:
+            _check_spelling(levels, title)
+    _check_classes(levels, len(codes), title)
+    chosen = _positive_class(levels, np.bincount(codes), positive)
+    return Target(column.name, codes, levels, chosen, notation), present
+
+
+def _levels(
+    column: pd.Series, task: str | None, title: str
+) -> tuple[Array | None, Array, Notation | None]:
+    """(None, numbers) for a numeric target, or (codes, texts) with -1 for a gap."""
+    categorical = isinstance(column.dtype, pd.CategoricalDtype)
+    if categorical or column.dtype == object:
+        kind = pd.api.types.infer_dtype(column.dtype.categories if categorical else column)
+        if kind == "boolean" or kind in NUMBER_OBJECTS:
+            column = column.astype(object).astype("boolean" if kind == "boolean" else "Float64")
+    if is_numeric(column.dtype) or column.dtype.kind == "m":
+        if column.dtype.kind in "biu" and not column.hasnans:
+            return None, column.to_numpy(dtype=bool if column.dtype.kind == "b" else np.int64), None
+        return None, read_column(column.name, column).values, None
+    read = read_column(column.name, column.astype(object) if task == REGRESSION else column)
+    read.notation.refuse_ambiguity(title)
+    if read.kind is Kind.NUMBER and read.notation.remark:
+        numbers = read.values[~read.missing]
+        if (task or _guess_task(numbers, categorical)) == REGRESSION:
+            return None, read.values, read.notation
+    codes, levels = (read.values, read.levels) if len(read.levels) else sorted_levels(column)
+    if task == REGRESSION:
+        raise InputError(
+            f"{title} holds text such as {show(levels[-1])}, but regression needs numbers. Use "
+            "a classifier, or convert the target."
+        )
+    marks = MISSING_MARKS if read.kind is Kind.NUMBER else {""}
+    keep = np.array([level.lower() not in marks for level in levels], dtype=bool)
+    return np.where(keep, np.cumsum(keep) - 1, -1)[codes], levels[keep], None
+
+
+def _guess_task(numbers: Array, categorical: bool) -> str:
+    if categorical:
+        return CLASSIFICATION
+    distinct = pd.unique(numbers)
+    whole = distinct.dtype.kind != "f" or bool((distinct == np.round(distinct)).all())
+    few = len(distinct) <= min(_MOST_GUESSED_CLASSES, len(numbers) / 3)
+    return (
+        CLASSIFICATION
+        if len(distinct) == 2 or (whole and few and len(distinct) > 1)
+        else REGRESSION
+    )
+
+
+def case_variants(levels: Array) -> list[str]:
+    """The first set of texts that differ only in case."""
+    spellings: dict[str, list[str]] = {}
+    for level in levels:
+        spellings.setdefault(level.casefold(), []).append(level)
+    return next((variants for variants in spellings.values() if len(variants) > 1), [])
+
+
+def _check_spelling(levels: Array, title: str) -> None:
+    if variants := case_variants(levels):
+        raise InputError(
+            f"{title} has labels that differ only in case: {listing(map(show, variants))}. Merge "
+            "them with .str.lower(), or keep them apart with .astype('category')."
+        )
+
+
+def _check_classes(classes: Array, n_rows: int, title: str) -> None:
+    if len(classes) == 1:
+        raise InputError(
+            f"{title} has only one class, {show(classes[0])}, so there is nothing to tell apart. "
+            "Include rows of another class."
+        )
+    remedy = "For a quantity, use a regressor; for labels, merge the rare ones."
+    if len(classes) > MOST_CLASSES:
+        raise InputError(
+            f"{title} has {len(classes):,} classes, and the limit is {MOST_CLASSES:,}. {remedy}"
+        )
+    if len(classes) > max(_MOST_GUESSED_CLASSES, 0.6 * n_rows):
+        raise InputError(
+            f"{title} has {len(classes):,} classes in {n_rows:,} rows, too few rows for each to "
+            f"be learnt. {remedy}"
+        )
+
+
+def _positive_class(classes: Array, counts: Array, wanted: Any) -> int | None:
+    names = [_plain(label) for label in classes.tolist()]
+    if wanted is not None:
+        if len(classes) != 2:
+            raise InputError(
+                f"positive={show(wanted)} needs two classes, but the target has {len(classes)}. "
+                "Leave it out: precision, recall and F1 then average over the classes."
+            )
+        for spelling in (str, _plain):
+            known = [spelling(label) for label in classes.tolist()]
+            if spelling(wanted) in known:
+                return known.index(spelling(wanted))
+        advice = suggest(wanted, classes.tolist(), "classes")
+        raise InputError(f"positive={show(wanted)} is not a class of the target. {advice}")
+    if len(classes) != 2:
+        return None
+    if set(names) in ({"0", "1"}, {"-1", "1"}):
+        return names.index("1")
+    return names.index("yes") if "yes" in names else int(counts[1] <= counts[0])
+
+
+def _plain(label: Any) -> str:
+    text = str(label).strip().lower().removesuffix(".0")
+    return {"true": "1", "false": "0"}.get(text, text)
+
+
+CLASSIFICATION, REGRESSION = "classification", "regression"

@@ -1,0 +1,1 @@
+"""The places where fits run."""

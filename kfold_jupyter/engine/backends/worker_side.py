@@ -1,0 +1,79 @@
+"""What runs inside one of our worker processes."""
+
+import gc
+import os
+import signal
+import sys
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib import import_module
+
+from ..fit import run_task
+from ..isolation import limiting_threads
+from ..outcome import Outcome
+from ..tasks import Job, Task
+from .job_file import JobFile, user_modules
+
+_COMMON_MODULES = ("compose", "ensemble", "impute", "linear_model", "neighbors")
+_opened: list[tuple[JobFile, Job]] = []
+
+
+@dataclass(frozen=True)
+class Setting:
+    """The parts of the kernel's state that a fit may rely on."""
+
+    job_file: JobFile
+    path: list[str]
+    folder: str
+    environment: dict[str, str]
+    threads: int
+
+
+def init_worker(parent: int) -> None:
+    from joblib.externals.loky import process_executor
+
+    # Jupyter interrupts the whole process group, and stopping is the kernel's decision.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+    # Output written below Python would land in whichever cell is running.
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    for stream in (1, 2):
+        os.dup2(nowhere, stream)
+    # loky takes a large job for a memory leak, and would restart the worker in mid-run.
+    process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
+    for name in _COMMON_MODULES:
+        import_module(f"sklearn.{name}")
+    gc.freeze()
+
+
+def _exit_with(parent: int) -> None:
+    import psutil
+
+    with suppress(psutil.Error):
+        kernel = psutil.Process(parent)
+        while os.getppid() == parent and kernel.is_running():
+            time.sleep(0.2)
+    for job_file, _ in _opened:
+        job_file.remove()
+    os._exit(1)
+
+
+def work(setting: Setting, tasks: list[Task]) -> list[Outcome]:
+    if not _opened or _opened[0][0].path != setting.job_file.path:
+        forget()
+        sys.path[:] = setting.path
+        os.chdir(setting.folder)
+        os.environ.update(setting.environment)
+        _opened.append((setting.job_file, setting.job_file.open()))
+    with limiting_threads(setting.threads):
+        return [outcome for task in tasks for outcome in run_task(_opened[0][1], task)]
+
+
+def forget() -> None:
+    """Drop the job, and any user module that it imported, which may change before the next."""
+    if _opened and not all(route.library_only for route in _opened[0][1].routes.values()):
+        for module in user_modules():
+            sys.modules.pop(module.__name__, None)
+    _opened.clear()

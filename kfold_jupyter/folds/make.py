@@ -1,0 +1,214 @@
+"""Make the folds that the options ask for."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from sklearn import model_selection as sk
+
+from ..common.errors import InputError
+from ..common.quiet import ignoring
+from ..common.types import Array
+from ..common.words import count
+from ..data.dataset import Dataset
+from .splits import Splits
+
+MOST_FITS = 100_000
+_USUAL_K, _LEAST_K_FOR_RARE_CLASS = 10, 5
+# scikit-learn's stratified group splitter loops in Python over every group and fold.
+_MOST_GROUP_TRIALS = 20_000
+_MOST_MASK_CELLS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Structure:
+    """All that folds depend on. Each array numbers its values from 0, with none unused."""
+
+    n_rows: int
+    classes: Array | None = None
+    groups: Array | None = None
+    times: Array | None = None
+
+    @classmethod
+    def of(cls, data: Dataset) -> "Structure":
+        classes = data.target.values if data.target.n_classes else None
+        return cls(len(data), classes, data.groups, data.times)
+
+    def take(self, rows: Array) -> "Structure":
+        parts = (self.classes, self.groups, self.times)
+        ranks = [p if p is None else np.unique(p[rows], return_inverse=True)[1] for p in parts]
+        return Structure(len(rows), *ranks)
+
+    def most_folds(self) -> tuple[int, str]:
+        """The largest k, and a phrase for what limits it."""
+        if self.times is not None:
+            n_times = int(self.times.max()) + 1
+            most = n_times - n_times // 2
+            return most, f"{count(most, 'distinct time')} in the later half"
+        if self.groups is not None:
+            most = int(self.groups.max()) + 1
+            return most, count(most, "group")
+        return self.n_rows, count(self.n_rows, "row")
+
+
+@dataclass(frozen=True)
+class Folding:
+    """The options that choose the folds."""
+
+    k: Any = None
+    repeats: int = 1
+    seed: int = 0
+    shuffle: bool = True
+    stratify: bool = True
+    gap: int = 0
+
+
+def make_folds(structure: Structure, folding: Folding) -> Splits:
+    most, limit = structure.most_folds()
+    if most < 2:
+        raise InputError(f"The data have only {limit}, and folds need at least two. Add more.")
+    stratify = folding.stratify and structure.classes is not None and structure.times is None
+    k, remark = folding.k, ""
+    if k is None:
+        k, remark = _default_k(structure, stratify)
+    elif k == "loo":
+        k = most
+    elif k > most:
+        raise InputError(f"k={k} is more than the {limit}. Use a k from 2 to {most:,}.")
+    if folding.repeats > 1 and k * folding.repeats > MOST_FITS:
+        raise too_many_fits(k * folding.repeats)
+    if structure.times is not None:
+        splits = _time_folds(structure.times, k, folding.gap)
+    elif folding.k == "loo":
+        splits = _leave_one_out(structure)
+    else:
+        splits = _partitions(structure, int(k), stratify, folding)
+    return replace(splits, remark=remark or splits.remark)
+
+
+def too_many_fits(n_fits: int) -> InputError:
+    return InputError(
+        f"This needs {n_fits:,} fits, and the limit for one call is {MOST_FITS:,}. Use a smaller "
+        "k, fewer repeats or fewer models; k=10 is almost always enough."
+    )
+
+
+def _default_k(structure: Structure, stratify: bool) -> tuple[int, str]:
+    most, limit = structure.most_folds()
+    k, cause = min(_USUAL_K, most), f"there are only {limit}"
+    if stratify and structure.classes is not None:
+        rarest = int(np.bincount(structure.classes).min())
+        if max(rarest, _LEAST_K_FOR_RARE_CLASS) < k:
+            k = max(rarest, _LEAST_K_FOR_RARE_CLASS)
+            cause = f"the rarest class has {count(rarest, 'row')}"
+    return k, "" if k == _USUAL_K else f"k is {k} rather than {_USUAL_K} because {cause}."
+
+
+def _leave_one_out(structure: Structure) -> Splits:
+    n_rows = structure.n_rows
+    if structure.groups is None:
+        rows, bounds = np.arange(n_rows), np.arange(n_rows + 1)
+        return Splits(n_rows, rows, bounds, title="leave-one-out", splitter=sk.LeaveOneOut())
+    rows = np.argsort(structure.groups, kind="stable")
+    bounds = np.cumsum([0, *np.bincount(structure.groups)])
+    return Splits(n_rows, rows, bounds, title="leave-one-group-out", splitter=sk.LeaveOneGroupOut())
+
+
+def _time_folds(times: Array, k: int, gap: int) -> Splits:
+    n_times = int(times.max()) + 1
+    half = n_times // 2
+    if gap >= half:
+        raise InputError(
+            f"gap={gap} leaves the first fold nothing to train on: only {count(half, 'time')} "
+            f"come before it. Use a gap below {half}."
+        )
+    starts = np.array([block[0] for block in np.array_split(np.arange(half, n_times), k)])
+    fold_of = np.searchsorted(starts, times, side="right") - 1
+    rows = np.argsort(fold_of, kind="stable")[np.count_nonzero(fold_of < 0) :]
+    return Splits(
+        len(times),
+        rows,
+        np.cumsum([0, *np.bincount(fold_of[rows])]),
+        times=times,
+        cutoffs=starts - gap,
+        title=f"time-ordered {k}-fold" + f", gap {gap}" * bool(gap),
+    )
+
+
+def _partitions(structure: Structure, k: int, stratify: bool, folding: Folding) -> Splits:
+    remark = ""
+    if stratify and structure.classes is not None and np.bincount(structure.classes).max() < k:
+        stratify, remark = False, f"The folds are not stratified: no class has {k} rows."
+    grouped = structure.groups is not None
+    kind = getattr(sk, f"{'Stratified' * bool(stratify)}{'Group' * grouped}KFold")
+    seed = folding.seed if folding.shuffle else None
+    # One generator across the repeats gives the folds of scikit-learn's Repeated splitters.
+    generator = None if seed is None else np.random.RandomState(seed)
+    splitter = kind(k, shuffle=bool(folding.shuffle), random_state=seed)
+    tests: list[Array] = []
+    for _ in range(folding.repeats):
+        drawn = _draw(kind(k, shuffle=bool(folding.shuffle), random_state=generator), structure)
+        if drawn is None:
+            drawn, splitter = _deal_groups(structure, k, stratify, generator), None
+        tests += drawn
+    if folding.repeats > 1:
+        repeated = getattr(sk, f"Repeated{kind.__name__}", None) if not grouped else None
+        splitter = repeated and repeated(n_splits=k, n_repeats=folding.repeats, random_state=seed)
+    title = f"{'stratified ' * bool(stratify)}{'grouped ' * grouped}{k}-fold"
+    if folding.repeats > 1:
+        title += f", {folding.repeats} repeats"
+    return Splits.of(
+        structure.n_rows,
+        tests,
+        repeats=folding.repeats,
+        stratified=bool(stratify),
+        title=title + (", unshuffled" if seed is None else ""),
+        remark=remark,
+        splitter=splitter,
+    )
+
+
+def _draw(splitter: Any, structure: Structure) -> list[Array] | None:
+    """scikit-learn's test rows, or None where its splitter is slow or leaves a fold empty."""
+    groups, k = structure.groups, splitter.n_splits
+    slow = k * structure.n_rows > _MOST_MASK_CELLS and k > 100
+    if groups is not None:
+        stratified = isinstance(splitter, sk.StratifiedGroupKFold)
+        if slow or (stratified and (groups.max() + 1) * k > _MOST_GROUP_TRIALS):
+            return None
+    elif slow:
+        return _without_masks(splitter, structure)
+    placeholder = np.empty((structure.n_rows, 0))
+    with ignoring("sklearn"):  # Its warning about a rare class is our rare_class finding.
+        tests = [test for _, test in splitter.split(placeholder, structure.classes, groups)]
+    return tests if all(map(len, tests)) else None
+
+
+def _without_masks(splitter: Any, structure: Structure) -> list[Array]:
+    """The same folds as `split` gives, which builds a mask of all rows for each."""
+    placeholder = np.empty((structure.n_rows, 0))
+    if isinstance(splitter, sk.KFold):
+        return [np.sort(test) for test in splitter._iter_test_indices(placeholder)]
+    with ignoring("sklearn"):
+        return _rows_by_fold(splitter._make_test_folds(placeholder, structure.classes))
+
+
+def _rows_by_fold(fold_of: Array) -> list[Array]:
+    return np.split(np.argsort(fold_of, kind="stable"), np.cumsum(np.bincount(fold_of))[:-1])
+
+
+def _deal_groups(
+    structure: Structure, k: int, stratify: bool, generator: np.random.RandomState | None
+) -> list[Array]:
+    """Deal groups out like cards, sorted so that similar groups land in different folds."""
+    groups, classes = structure.groups, structure.classes
+    assert groups is not None
+    sizes = np.bincount(groups)
+    keys = [np.arange(len(sizes)) if generator is None else generator.permutation(len(sizes))]
+    keys.append(np.log2(sizes).astype(int))
+    if stratify and classes is not None:
+        rarity = np.argsort(np.argsort(-np.bincount(classes)))
+        rarest = np.zeros(len(sizes), dtype=int)
+        np.maximum.at(rarest, groups, rarity[classes])
+        keys.append(rarest)
+    return _rows_by_fold((np.argsort(np.lexsort(keys)) % k)[groups])

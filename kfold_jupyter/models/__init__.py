@@ -1,0 +1,1 @@
+"""What the user passed as models, and the one plan by which each is fitted."""

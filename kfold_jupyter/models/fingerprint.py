@@ -1,0 +1,109 @@
+"""Tell when two estimators, or two tables, are provably the same."""
+
+import datetime
+import hashlib
+import inspect
+import sys
+from collections.abc import Hashable
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from .introspect import LIBRARIES, has_parameters, package_of, parameters
+
+_SCALARS = {
+    *(type(None), bool, int, float, str, bytes, slice, range, Decimal, pd.Timestamp),
+    *(type(pd.NA), type(pd.NaT), datetime.date, datetime.datetime),
+}
+_TRUSTED = LIBRARIES | {"numpy", "builtins"}
+# State that `clone` carries over although it is not a parameter.
+_HIDDEN_STATE = ("_metadata_request", "_skl_callbacks")
+
+
+@dataclass(frozen=True)
+class Signature:
+    """Equal keys mean equal behaviour within one call, and across calls too if `library_only`."""
+
+    key: Hashable
+    library_only: bool
+
+
+def signature(thing: Any) -> Signature:
+    foreign: list[Any] = []
+    key = _describe(thing, foreign)
+    return Signature(key, not foreign)
+
+
+def _describe(thing: Any, foreign: list[Any]) -> Hashable:
+    kind = type(thing)
+    if kind in _SCALARS or isinstance(thing, np.generic | np.dtype):
+        return repr(thing)
+    if kind in (list, tuple, dict):
+        parts = thing.items() if kind is dict else thing
+        return (kind.__name__, *(_describe(part, foreign) for part in parts))
+    if isinstance(thing, np.ndarray | pd.Index) and (found := digest(thing)):
+        return found
+    if is_library_name(thing):
+        return f"{getattr(thing, '__module__', 'numpy')}.{thing.__name__}"
+    reads_files = package_of(thing) == "sklearn" and getattr(thing, "input", "") in (
+        "file",
+        "filename",
+    )
+    if has_parameters(thing) and clones_plainly(thing) and not reads_files:
+        output = getattr(thing, "_sklearn_output_config", None)
+        return _describe((kind, parameters(thing), output), foreign)
+    if package_of(thing) == "sklearn" and (hasattr(kind, "split") or "selector" in kind.__name__):
+        return _describe((kind, getattr(thing, "__dict__", id(thing))), foreign)
+    foreign.append(thing)
+    return id(thing)
+
+
+def clones_plainly(estimator: Any) -> bool:
+    cloner = getattr(type(estimator), "__sklearn_clone__", None)
+    plain = cloner is None or cloner.__qualname__.startswith(
+        ("BaseEstimator.", "_BaseComposition.")
+    )
+    return plain and not any(name in vars(estimator) for name in _HIDDEN_STATE)
+
+
+def is_library_name(thing: Any) -> bool:
+    if isinstance(thing, np.ufunc):
+        return getattr(np, thing.__name__, None) is thing
+    if (
+        not (inspect.isclass(thing) or inspect.isfunction(thing))
+        or package_of(thing) not in _TRUSTED
+    ):
+        return False
+    return getattr(sys.modules.get(thing.__module__), thing.__name__, None) is thing
+
+
+def digest(*things: Any) -> str | None:
+    """A hash of the content, or None if a cell holds an object whose content is not plain."""
+    hasher = hashlib.sha256()
+    return hasher.hexdigest() if all(_feed(hasher, thing) for thing in things) else None
+
+
+def _feed(hasher: Any, thing: Any) -> bool:
+    if sparse.issparse(thing):
+        parts = (np.array(thing.shape), thing.indptr, thing.indices, thing.data)
+        return all(_feed(hasher, part) for part in parts)
+    if thing is None:
+        hasher.update(b"None")
+        return True
+    hasher.update(f"{thing.dtype!r}{thing.shape}".encode())
+    if isinstance(thing.dtype, pd.CategoricalDtype):
+        return _feed(hasher, thing.array.codes) and _feed(hasher, thing.dtype.categories)
+    if isinstance(thing.dtype, np.dtype) and thing.dtype != object:
+        hasher.update(np.ascontiguousarray(thing).reshape(-1).view(np.uint8))
+        return True
+    if isinstance(thing.dtype, pd.StringDtype):
+        codes, words = pd.factorize(thing)
+        hasher.update(codes.tobytes() + ascii(words.tolist()).encode())
+        return True
+    cells = np.asarray(thing, dtype=object).ravel().tolist()
+    hasher.update(ascii(cells).encode())
+    return all(kind in _SCALARS or issubclass(kind, np.generic) for kind in set(map(type, cells)))

@@ -1,0 +1,65 @@
+"""Named candidates over a grid of parameters."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sklearn.base import clone
+from sklearn.model_selection import ParameterGrid
+
+from ..common.errors import InputError, suggest
+from ..common.types import Estimator
+from ..common.words import show
+from ..folds.make import MOST_FITS, too_many_fits
+from .introspect import has_parameters
+from .naming import settings_text, unique_names
+
+
+class Grid(dict[str, Estimator]):
+    """Candidates by name. `settings` holds the parameters that set each apart."""
+
+    settings: dict[str, dict[str, Any]]
+
+
+def grid(
+    estimator: Estimator, values: Mapping[str, Any] | Sequence[Mapping[str, Any]]
+) -> dict[str, Estimator]:
+    """Return one named candidate for each combination of `values`, to pass as ``models``.
+
+    In a pipeline, a parameter that only one step has needs no prefix::
+
+        grid(make_pipeline(StandardScaler(), Ridge()), {"alpha": [0.1, 1, 10]})
+    """
+    if not has_parameters(estimator):
+        raise InputError(
+            f"grid needs an estimator instance such as Ridge(), not {show(estimator)}."
+        )
+    try:
+        combinations = ParameterGrid(values)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"{show(values)} is not a grid: {error} Write it like {{'alpha': [0.1, 1]}}."
+        ) from None
+    if len(combinations) > MOST_FITS / 2:
+        raise too_many_fits(2 * len(combinations))
+    known = list(estimator.get_params())
+    settings = list(combinations)
+    names = unique_names([settings_text(each) or "default" for each in settings])
+    found = Grid()
+    found.settings = dict(zip(names, settings, strict=True))
+    for name, each in found.settings.items():
+        full = {_full_name(key, known, each): value for key, value in each.items()}
+        found[name] = clone(estimator).set_params(**clone(full, safe=False))
+    return found
+
+
+def _full_name(key: str, known: list[str], chosen: Mapping[str, Any]) -> str:
+    if key in known or key.rpartition("__")[0] in chosen:
+        return key
+    matches = [name for name in known if name.endswith(f"__{key}")]
+    if len(matches) > 1:
+        raise InputError(f"Several steps have a parameter {key!r}. Use one of {matches}.")
+    if not matches:
+        choices = known if "__" in key else {name.rpartition("__")[2] for name in known}
+        advice = suggest(key, sorted(choices), "parameters")
+        raise InputError(f"The estimator has no parameter {key!r}. {advice}")
+    return matches[0]

@@ -1,0 +1,127 @@
+"""What one use of the magic does."""
+
+import argparse
+from collections import ChainMap
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from IPython.display import display
+
+from ...api.progress import drive
+from ...api.result import Result
+from ...common.errors import InputError, suggest
+from ...data.table import Table
+from ...models.spec import ModelSpec, read_models
+from ...problem.options import Options
+from ...views.code.script import Names
+from ..cell.models import cell_models
+from ..cell.source import Cell
+from ..cell.training_code import TrainingCode, is_training_code
+from ..settings import Settings
+from .arguments import column_or_variable, read_data, read_options, variable
+from .flags import READS, commas, parse, parser
+
+TRAINING_CODE = "training code"
+
+
+class Interrupted(KeyboardInterrupt):
+    """Fails the cell in one line, so that Run All does not go on with a partial result."""
+
+    def _render_traceback_(self) -> list[str]:
+        return [f"KeyboardInterrupt: {self}"]
+
+
+def run_command(shell: Any, line: str, body: str, local: dict[str, Any]) -> None:
+    arguments = parse(line)
+    if arguments.help:
+        print(parser().format_help())
+        return
+    settings = _read_settings(shell, arguments, body, local)
+    plain = arguments.static or arguments.quiet or type(shell).__name__.startswith("Terminal")
+    if settings.target is None and (plain or arguments.output or settings.body):
+        raise InputError("Name the table and its target, as in %%kfold penguins species.")
+
+    def store(result: Result | None) -> None:
+        if arguments.output:
+            shell.user_ns[arguments.output] = result
+
+    try:
+        if plain:
+            store(_run_plainly(settings, arguments.quiet))
+        else:
+            from ..panel.panel import Panel
+
+            store(Panel(settings).start(show=True))
+    except KeyboardInterrupt as interrupt:
+        if not hasattr(interrupt, "result"):
+            raise
+        store(interrupt.result)
+        raise Interrupted("The run was stopped. The finished folds are kept.") from None
+
+
+def _run_plainly(settings: Settings, quiet: bool) -> Result:
+    evaluation = settings.evaluation()
+    try:
+        result = evaluation.finish(partial(drive, silent=quiet))
+    except KeyboardInterrupt:
+        if not quiet:
+            display(evaluation.result())
+        raise
+    if not quiet:
+        display(result)
+    return result
+
+
+def _read_settings(
+    shell: Any, arguments: argparse.Namespace, body: str, local: dict[str, Any]
+) -> Settings:
+    namespace = ChainMap(local, shell.user_ns)
+    cell = Cell.read(body, shell)
+    names = [*arguments.names, None, None]
+    training = is_training_code(cell)
+    specs: list[ModelSpec] = []
+    # The body runs first: it may define the metric or the splitter that the line names.
+    if cell.statements and not training:
+        specs = cell_models(cell, shell.user_ns, local)
+    table = None if names[0] is None else read_data(names[0], namespace)
+    target = (
+        None
+        if table is None or names[1] is None
+        else column_or_variable(names[1], table, namespace)
+    )
+    options = read_options(arguments, table, namespace)
+    if training:
+        specs = [_training_spec(cell, arguments, namespace, table, options)]
+    specs += [each for name in commas(arguments.model) for each in read_models(name)]
+    specs = read_models(specs) if specs else []
+    known = [spec.name for spec in specs]
+    for name in set(arguments.skip) - set(known):
+        raise InputError(
+            f"--skip {name!r} is not one of the cell's models. {suggest(name, known, 'models')}"
+        )
+    spoken = {name: text for name in READS if (text := getattr(arguments, name)) is not None}
+    return Settings.first(
+        table,
+        target,
+        options,
+        specs,
+        names=Names(names[0] or "X", names[1] or "y"),
+        skipped=arguments.skip,
+        spoken=spoken | {"allow": arguments.allow, "model": commas(arguments.model)},
+        body=body if cell.statements else "",
+    )
+
+
+def _training_spec(
+    cell: Cell,
+    arguments: argparse.Namespace,
+    namespace: Mapping[str, Any],
+    table: Table | None,
+    options: Options,
+) -> ModelSpec:
+    allowed = {name: variable(name, namespace) for name in commas(arguments.allow)}
+    code = TrainingCode.read(cell, namespace, allowed, len(table or ()), options.seed)
+    if code.notice and not arguments.quiet:
+        print(code.notice)
+    return ModelSpec(TRAINING_CODE, code)

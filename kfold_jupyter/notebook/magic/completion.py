@@ -1,0 +1,63 @@
+"""Tab completion on the magic's line."""
+
+import re
+import shlex
+from collections.abc import Mapping
+from typing import Any
+
+from IPython.core import completer
+
+from ...common.errors import InputError
+from .flags import READS, all_flags, split
+
+_LINE = re.compile(r"""\s*%%?kfold\s+((?:(?:"[^"]*"|'[^']*'|[^\s"'])+\s+)*)(["'][^"']*|\S*)$""")
+
+
+def register_completion(shell: Any) -> None:
+    if not hasattr(completer, "context_matcher"):  # IPython 7
+        return
+
+    @completer.context_matcher(identifier="kfold_jupyter")  # type: ignore[untyped-decorator]
+    def match(context: Any) -> dict[str, Any]:
+        fragment, texts = completions(context.text_until_cursor, shell.user_ns)
+        found = [completer.SimpleCompletion(text, type="param") for text in texts]
+        return {"completions": found, "matched_fragment": fragment, "suppress": bool(found)}
+
+    shell.Completer.custom_matchers.append(match)
+
+
+def completions(line: str, namespace: Mapping[str, Any]) -> tuple[str, list[str]]:
+    """The text that is being typed at the end of `line`, and what it may become."""
+    if not (found := _LINE.match(line)):
+        return "", []
+    before, typed = found.groups()
+    if typed.startswith("-"):
+        return typed, sorted(flag for flag in all_flags() if flag.startswith(typed))
+    try:
+        choices = _choices(split(before), namespace)
+    except InputError:
+        return "", []
+    if typed[:1] in ("'", '"'):
+        return typed, [f"{typed[0]}{c}{typed[0]}" for c in choices if c.startswith(typed[1:])]
+    typed = typed.rpartition(",")[2]
+    return typed, [shlex.quote(choice) for choice in choices if choice.startswith(typed)]
+
+
+def _choices(words: list[str], namespace: Mapping[str, Any]) -> list[str]:
+    from ...examples import TARGETS, load_example
+    from ...models.catalog import CATALOG
+    from ...scoring.metrics.named import METRICS
+    from .arguments import frames_in
+
+    if not words:
+        return list(dict.fromkeys([*frames_in(namespace), *TARGETS]))
+    flags = [
+        all_flags().get(word, "") for word in words if word.startswith("--") or word in all_flags()
+    ]
+    option = flags[-1] if flags else ""
+    if READS.get(option) in ("column", "columns") or len(words) == 1:
+        example = words[0] in TARGETS and words[0] not in namespace
+        table = load_example(words[0]) if example else namespace.get(words[0])
+        return [str(name) for name in getattr(table, "columns", [])]
+    tasks = ["classification", "regression"]
+    return {"metric": list(METRICS), "model": list(CATALOG), "task": tasks}.get(option, [])

@@ -1,0 +1,149 @@
+"""The frames that a result hands out."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import get_scorer, make_scorer
+
+from ..common.checks import require_count
+from ..common.types import Array
+from ..folds.splits import Splits
+from ..models.introspect import last_step
+from ..models.naming import settings_text
+from .metrics.base import Metric
+from .metrics.choice import read_metrics
+from .score_table import ScoreTable
+
+
+def _numbered(splits: Splits, folds: Any) -> dict[str, Array]:
+    repeat, fold = np.divmod(folds, splits.k)
+    return {"repeat": repeat + 1, "fold": fold + 1}
+
+
+def summary(board: ScoreTable) -> pd.DataFrame:
+    rows = [
+        (name, metric.name, e.score, e.low, e.high, e.mean, e.std, len(e.defined))
+        for name in board.ranking
+        for metric in board.metrics
+        for e in [board.estimate(name, metric)]
+    ]
+    columns = ["model", "metric", "score", "low", "high", "mean", "std", "folds"]
+    return pd.DataFrame(dict(zip(columns, map(list, zip(*rows, strict=True)), strict=True)))
+
+
+def scores(board: ScoreTable) -> pd.DataFrame:
+    splits, parts = board.splits, []
+    for name in board.ranking:
+        held = board.held[name]
+        ran = np.flatnonzero(held.done | np.isin(np.arange(len(splits)), list(held.failures)))
+        folds = np.repeat(ran, len(board.metrics))
+        values = [board.estimate(name, metric).folds[ran] for metric in board.metrics]
+        part = {
+            "model": name,
+            **_numbered(splits, folds),
+            "metric": np.tile(np.array([m.name for m in board.metrics], dtype=object), len(ran)),
+            "score": np.column_stack(values).ravel(),
+            "n_train": splits.n_train[folds],
+            "n_test": splits.n_test[folds],
+            "fit_seconds": held.seconds[folds],
+        }
+        parts += [pd.DataFrame(part)] if len(ran) else []
+    return pd.concat(parts, ignore_index=True)
+
+
+def predictions(board: ScoreTable, models: list[str]) -> pd.DataFrame:
+    splits, data, target = board.splits, board.data, board.target
+    parts = []
+    for name in models:
+        scorer = board.estimation(name)
+        folds, rows = splits.fold_of[scorer.entries], splits.tested[scorer.entries]
+        order = np.lexsort((rows, folds // splits.k))
+        sample, rows = scorer.sample.take(order), data.positions[rows[order]]
+        part: dict[str, Any] = {
+            "model": name,
+            **_numbered(splits, folds[order]),
+            "row": rows,
+            "y_true": target.labels(sample.truth),
+            "y_pred": target.labels(sample.prediction.values),
+        }
+        proba = sample.prediction.proba
+        for code, label in enumerate(target.class_names):
+            part[f"proba_{label}"] = np.nan if proba is None else proba[:, code]
+        parts.append(pd.DataFrame(part, index=data.given.index[rows]))
+    return pd.concat([part for part in parts if len(part)] or parts)
+
+
+def failures(board: ScoreTable) -> pd.DataFrame:
+    rows = [
+        (name, *_numbered(board.splits, fold).values(), failure.error, failure.traceback)
+        for name in board.models
+        for fold, failure in sorted(board.held[name].failures.items())
+    ]
+    return pd.DataFrame(rows, columns=["model", "repeat", "fold", "error", "traceback"])
+
+
+def tuning(board: ScoreTable) -> pd.DataFrame:
+    """What each fold's search chose, what it claimed, and what held-out rows then showed."""
+    rows = []
+    for name in board.models:
+        if not (choices := board.held[name].tuning):
+            continue
+        metric = search_metric(board, name)
+        outer = board.estimate(name, metric).folds
+        for fold, found in sorted(choices.items()):
+            place = _numbered(board.splits, fold).values()
+            claimed = metric.sign * found["score"]
+            chosen = settings_text(found["chosen"])
+            rows.append((name, *place, chosen, metric.name, claimed, outer[fold]))
+    columns = ["model", "repeat", "fold", "chosen", "metric", "search_score", "held_out_score"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def search_metric(board: ScoreTable, name: str) -> Metric:
+    """The metric that a search tuned for."""
+    search = last_step(board.problem.plan(name).model)
+    scoring = search.scoring
+    if isinstance(scoring, dict | list | tuple):
+        refit = search.refit if isinstance(search.refit, str) else None
+        scoring = scoring.get(refit) if isinstance(scoring, dict) else refit
+    if scoring in ("f1", "precision", "recall") and board.target.positive == 0:
+        # The search scored label 1, which is not this result's positive class.
+        scoring = {scoring: make_scorer(get_scorer(scoring)._score_func, pos_label=1)}
+    return read_metrics(scoring or ("accuracy" if board.target.n_classes else "r2"))[0]
+
+
+def worst_rows(board: ScoreTable, n: int, model: str) -> pd.DataFrame:
+    """By absolute error, or by the probability withheld from the true class."""
+    require_count("n", n, 1)
+    scorer, data = board.estimation(model), board.data
+    sample, rows = scorer.sample, board.splits.tested[scorer.entries]
+    found, entries = sample.prediction, np.arange(len(rows))
+    if not data.target.n_classes:
+        miss = np.abs(found.values - sample.truth)
+    elif found.proba is not None:
+        miss = 1 - found.proba[entries, sample.truth]
+    else:
+        miss = (found.values != sample.truth).astype(float)
+    tests = np.bincount(rows, minlength=len(data))
+    mean_miss = np.bincount(rows, miss, len(data)) / np.maximum(tests, 1)
+    worst = np.argsort(-np.where(tests > 0, mean_miss, -1), kind="stable")[
+        : min(n, (tests > 0).sum())
+    ]
+    mine = np.flatnonzero(np.isin(rows, worst))
+    entry_of = {rows[entry]: entry for entry in mine[np.argsort(miss[mine], kind="stable")]}
+    chosen = np.array([entry_of[row] for row in worst], dtype=int)
+    positions = data.positions[worst]
+    table = pd.DataFrame(
+        {
+            "row": positions,
+            "y_true": data.target.labels(sample.truth[chosen]),
+            "y_pred": data.target.labels(found.values[chosen]),
+            "error": mean_miss[worst],
+        }
+    )
+    if data.given.tabular:
+        original = pd.DataFrame(data.given.take(positions).rows).reset_index(drop=True)
+        clashes = {name: f"{name} (data)" for name in table.columns}
+        table = pd.concat([table, original.rename(columns=clashes)], axis=1)
+    return table.set_axis(data.given.index[positions])

@@ -1,0 +1,115 @@
+"""What a metric is, and the rows that it scores."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any
+
+import numpy as np
+
+from ...common.types import Array
+from ...data.target import Target
+from ...folds.splits import Splits
+from ...models.prediction import Prediction
+
+
+class Response(Enum):
+    PREDICTIONS = "predictions"
+    PROBABILITIES = "probabilities"
+    SCORES = "probabilities or decision values"
+    MODEL = "the fitted model"
+
+
+class Shape(Enum):
+    """The range of a metric, which shapes its interval."""
+
+    UNIT = "0 to 1"
+    ERROR = "0 and up"
+    EXPLAINED = "up to 1"
+    OTHER = "unknown"
+
+
+@dataclass(frozen=True)
+class Sample:
+    target: Target
+    truth: Array
+    prediction: Prediction
+    weights: Array | None = None
+
+    def take(self, rows: Any) -> "Sample":
+        weights = None if self.weights is None else self.weights[rows]
+        return Sample(self.target, self.truth[rows], self.prediction.take(rows), weights)
+
+    def ranks(self, label: int) -> Array:
+        """How strongly each row is taken for one class.
+
+        Decision values come first, as in scikit-learn: probabilities round to ties near 0 and 1.
+        """
+        decision, proba = self.prediction.decision, self.prediction.proba
+        if decision is not None and self.target.n_classes == 2:
+            return np.asarray(decision[:, 0] * (1 if label else -1))
+        scores = decision if proba is None else proba
+        assert scores is not None
+        return scores[:, label]
+
+
+# Sums over the rows of each part: (sample, part of each row, number of parts) -> (parts, sums).
+Tally = Callable[[Sample, Array, int], Array]
+
+
+@dataclass(frozen=True, eq=False)
+class Metric:
+    """Either a `formula` over tallies that add up across folds, or a `direct` function of rows."""
+
+    name: str
+    label: str
+    task: str | None
+    shape: Shape = Shape.OTHER
+    lower_is_better: bool = False
+    needs: Response = Response.PREDICTIONS
+    tally: Tally | None = None
+    formula: Callable[[Array, Target], Array] | None = None
+    direct: Callable[[Sample], float] | None = None
+    averaged: bool = False  # The score is the mean over folds, since pooling would bias it.
+    trials: Callable[[Sample], float] | None = None  # N in the Wilson interval.
+    objection: Callable[[Sample], str] | None = None  # Why the metric is undefined, if it is.
+    scorer: Any = None  # The scikit-learn name, or the user's own object.
+
+    @property
+    def sign(self) -> int:
+        return -1 if self.lower_is_better else 1
+
+    def averages_over(self, splits: Splits) -> bool:
+        # Pooling over time folds would credit a model with the trend between them.
+        trending = self.shape is Shape.EXPLAINED and splits.times is not None
+        return self.needs is Response.MODEL or (
+            (self.averaged or trending) and not splits.leaves_one_out
+        )
+
+    def obstacle(self, sample: Sample) -> str:
+        found = sample.prediction
+        lacks_scores = found.proba is None and found.decision is None
+        if (self.needs is Response.PROBABILITIES and found.proba is None) or (
+            self.needs is Response.SCORES and lacks_scores
+        ):
+            return "needs probabilities"
+        return self.objection(sample) if self.objection else ""
+
+    def from_tallies(self, tallies: Array, target: Target) -> Array:
+        assert self.formula
+        with np.errstate(all="ignore"):
+            return np.asarray(self.formula(tallies, target), dtype=float)
+
+    def score(self, sample: Sample) -> float:
+        if self.tally:
+            whole = np.zeros(len(sample.truth), dtype=int)
+            return float(self.from_tallies(self.tally(sample, whole, 1), sample.target)[0])
+        assert self.direct
+        return self.direct(sample)
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        from .named import KNOWN, named_metric
+
+        if KNOWN.get(self.name) is self:
+            return named_metric, (self.name,)
+        return super().__reduce_ex__(protocol)

@@ -1,0 +1,114 @@
+"""Every model's estimates, and the ranking that follows from them."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ..common.errors import InputError, suggest
+from ..common.words import show
+from ..engine.held_out import HeldOut
+from ..models.naming import BASELINE
+from ..problem.problem import Problem
+from .estimate import Estimate, Estimation
+from .metrics.base import Metric
+from .metrics.choice import default_metric, with_usual
+
+
+class ScoreTable:
+    def __init__(self, problem: Problem, held: dict[str, HeldOut], asked: list[Metric]) -> None:
+        self.problem, self.held = problem, held
+        self.data, self.splits, self.target = problem.data, problem.splits, problem.data.target
+        self.asked = asked or [default_metric(self.data, self._all_give_scores())]
+        self.metrics = with_usual(self.asked, self.target.task)
+        self._estimations: dict[str, Estimation] = {}
+        self._estimates: dict[tuple[str, Metric], Estimate] = {}
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return ScoreTable, (self.problem, self.held, self.asked)
+
+    @property
+    def metric(self) -> Metric:
+        return self.asked[0]
+
+    def estimation(self, model: str) -> Estimation:
+        if model not in self._estimations:
+            self._estimations[model] = Estimation(self.data, self.splits, self.held[model])
+        return self._estimations[model]
+
+    def estimate(self, model: str, metric: Metric | None = None) -> Estimate:
+        key = (model, metric or self.metric)
+        if key not in self._estimates:
+            self._estimates[key] = self.estimation(model).estimate(key[1])
+        return self._estimates[key]
+
+    @cached_property
+    def models(self) -> list[str]:
+        """The user's models as given, without the baseline."""
+        return [name for name in self.held if name != BASELINE]
+
+    @cached_property
+    def ranking_metric(self) -> Metric:
+        """The first metric, unless it is undefined for every model."""
+        for metric in self.metrics:
+            if any(np.isfinite(self.estimate(name, metric).score) for name in self.models):
+                return metric
+        return self.metric
+
+    @cached_property
+    def ranking(self) -> list[str]:
+        """Best first. Models that lack a fold come after those that do not, the baseline last."""
+        metric = self.ranking_metric
+
+        def place(name: str) -> tuple[bool, bool, float]:
+            score = self.estimate(name, metric).score
+            return (
+                np.isnan(score),
+                not self.held[name].complete,
+                -metric.sign * np.nan_to_num(score),
+            )
+
+        return [*sorted(self.models, key=place), BASELINE]
+
+    @cached_property
+    def contenders(self) -> list[str]:
+        """The models with a score from every fold, best first."""
+        return [
+            name
+            for name in self.ranking[:-1]
+            if self.held[name].complete
+            and np.isfinite(self.estimate(name, self.ranking_metric).score)
+        ]
+
+    @property
+    def best(self) -> str | None:
+        return self.contenders[0] if self.contenders else None
+
+    @property
+    def n_finished(self) -> int:
+        return sum(self.held[name].n_finished for name in self.models)
+
+    @property
+    def n_fits(self) -> int:
+        return len(self.splits) * len(self.models)
+
+    @property
+    def complete(self) -> bool:
+        return self.n_finished == self.n_fits
+
+    def pick(self, model: str | None) -> str:
+        """The named model, or else the one at the top."""
+        if model is None:
+            return self.ranking[0]
+        if not isinstance(model, str) or model not in self.held:
+            advice = suggest(model, self.held, "models")
+            raise InputError(f"This result has no model {show(model)}. {advice}")
+        return model
+
+    def _all_give_scores(self) -> bool:
+        for plan in self.problem.plans:
+            held = self.held[plan.name]
+            found = held.prediction
+            gave = found.proba is not None or found.decision is not None
+            if not (gave if held.done.any() else plan.gives_scores):
+                return False
+        return True
