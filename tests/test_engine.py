@@ -107,7 +107,7 @@ def test_user_code_and_fitted_state_are_never_reused(diabetes):
 
 
 def test_the_cache_stays_within_its_bound(diabetes, monkeypatch):
-    monkeypatch.setattr(store, "_MOST_BYTES", 10_000)
+    monkeypatch.setattr(store, "MOST_BYTES", 14_000)
     fits = count_fits(monkeypatch, DecisionTreeRegressor)
     for seed in (0, 1, 2, 3, 3, 0):
         kj.evaluate("tree", *diabetes, k=2, seed=seed)

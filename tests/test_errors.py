@@ -99,7 +99,10 @@ CASES = [
     ({"X": None}, "not a table"),
     ({"X": FRAME[["size", "size", "price"]]}, "more than one column named 'size'"),
     ({"X": FRAME[["price"]]}, "No feature is left"),
-    ({"X": FRAME[["price"]].assign(id=ROWS)}, r"No feature is left.*'id' \(row ID\)"),
+    (
+        {"X": FRAME[["price"]].assign(id=ROWS), "models": "ridge"},
+        r"No feature is left.*'id' \(row ID\)",
+    ),
     ({"X": FRAME.assign(size=1j), "models": "ridge"}, "complex numbers"),
     ({"X": np.ones((30, 2, 2)), "y": ROWS, "models": "ridge"}, "3 dimensions"),
     ({"X": np.ones((3003, 1)), "y": np.arange(3003) % 1001, "models": SVC()}, "limit is 1,000"),

@@ -71,7 +71,7 @@ def test_time_folds_train_on_the_past(seed, n_times, gap):
     rng = np.random.default_rng(seed)
     times = rng.permutation(np.append(np.arange(n_times), rng.integers(n_times, size=80)))
     k = int(rng.integers(2, n_times // 2 + 1))
-    splits = make_folds(Structure(len(times), times=times), Folding(k=k, time=times, gap=gap))
+    splits = make_folds(Structure(len(times), times=times), Folding(k=k, gap=gap))
     assert sorted(splits.tested) == list(np.flatnonzero(times >= n_times // 2))
     for fold in range(k):
         train, test = splits.train(fold), splits.test(fold)

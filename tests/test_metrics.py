@@ -66,9 +66,7 @@ def test_multiclass_fold_scores(iris):
     scorers = {name: f"{name}_macro" for name in ("precision", "recall", "f1")}
     scorers |= {n: BINARY[n] for n in ("accuracy", "balanced_accuracy", "mcc", "log_loss")}
     scorers |= {"roc_auc": "roc_auc_ovr"} | {n: n for n in ("f1_weighted", "precision_micro")}
-    scorers["average_precision"] = m.make_scorer(
-        m.average_precision_score, response_method="predict_proba"
-    )
+    scorers["average_precision"] = "average_precision"
     if not sklearn.__version__.startswith("1.6"):
         scorers["brier"] = "neg_brier_score"
     assert_like_sklearn(LogisticRegression(), iris[0][:, :2], iris[1], scorers, k=5)

@@ -225,7 +225,7 @@ def test_pipelines_that_choose_columns_get_the_frame(penguins):
 
 def test_functions_get_raw_frames_without_steering_columns(penguins):
     def look(X_train, y_train, X_test):
-        assert list(X_test) == ["island", "bill_length_mm", "bill_depth_mm", "sex"]
+        assert list(X_test) == ["island", "bill_length_mm", "bill_depth_mm", "sex", "row_id"]
         assert y_train.name == "species"
         assert y_train.index.equals(X_train.index)
         assert X_train.sex.isna().any()

@@ -7,12 +7,13 @@ from ..engine.run import Run
 from ..engine.store import Store
 from ..problem.options import DEFAULTS, Options
 from ..problem.problem import Problem, build_problem
-from ..scoring.metrics.adapters import probe_for
+from ..scoring.metrics.adapters import measures_for
 from ..scoring.metrics.base import Metric
-from ..scoring.metrics.choice import check_metrics, read_metrics, task_hint
+from ..scoring.metrics.choice import checked_metrics, read_metrics, task_hint
 from ..scoring.score_table import ScoreTable
 from ..studies.study import Drive
 from ..views.code.script import Names
+from ..views.report import Report
 from .progress import drive
 from .result import Result
 
@@ -38,11 +39,14 @@ class Evaluation:
     ) -> "Evaluation":
         metrics = read_metrics(options.metric)
         problem = build_problem(models, X, y, options, task_hint(metrics), earlier)
-        check_metrics(metrics, problem.data)
-        return cls(Run(problem, probe_for(metrics, problem.data.weights), store), metrics, names)
+        metrics = checked_metrics(metrics, problem.data)
+        return cls(Run(problem, measures_for(metrics, problem.data.weights), store), metrics, names)
+
+    def report(self) -> Report:
+        return Report(ScoreTable(self.run.problem, self.run.held_out(), self.metrics))
 
     def result(self) -> Result:
-        return Result(ScoreTable(self.run.problem, self.run.held_out(), self.metrics), self.names)
+        return Result(self.report(), self.names)
 
     def finish(self, drive: Drive) -> Result:
         try:

@@ -1,35 +1,33 @@
 """The outcome of an evaluation."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import astuple, fields
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
+import numpy as np
 import pandas as pd
 
 from ..common.errors import InputError
 from ..common.types import Array, Estimator
 from ..engine.run import Run
-from ..engine.training import refit
 from ..folds.splits import SplitList
 from ..models.naming import BASELINE
 from ..scoring import frames
 from ..scoring.comparison import Contrast, corrected_score
-from ..scoring.metrics.adapters import probe_for
-from ..scoring.metrics.choice import check_metrics, read_metrics
+from ..scoring.metrics.adapters import measures_for
+from ..scoring.metrics.choice import checked_metrics, read_metrics
 from ..scoring.score_table import ScoreTable
 from ..studies import choose_k, importance, learning_curve, permutation_test, versus_holdout
-from ..studies.study import Drive, StudyContext, StudyResult
 from ..views import sentences
 from ..views.code.program import sklearn_code
 from ..views.code.script import Names
-from ..views.colours import model_colours
 from ..views.latex import report_latex
 from ..views.report import Report
 from ..views.text import report_text
 from .progress import drive
-from .study import Study
+from .study import Study, run_study
 
 # The plots are imported on use, so that scripts and workers never load matplotlib.
 if TYPE_CHECKING:
@@ -47,8 +45,8 @@ class Result:
     _report: Report
     _names: Names
 
-    def __init__(self, board: ScoreTable, names: Names) -> None:
-        vars(self).update(_board=board, _report=Report(board), _names=names)
+    def __init__(self, report: Report, names: Names) -> None:
+        vars(self).update(_board=report.board, _report=report, _names=names)
 
     def __setattr__(self, name: str, value: Any) -> NoReturn:
         raise AttributeError(f"A Result is immutable, so {name!r} cannot be set.")
@@ -112,14 +110,7 @@ class Result:
 
     def with_metric(self, metric: Any) -> "Result":
         """The same predictions under other metrics. Only a scorer that needs the model refits."""
-        board, metrics = self._board, read_metrics(metric)
-        check_metrics(metrics, board.data)
-        held = board.held
-        probe = probe_for(metrics, board.data.weights)
-        if probe and probe_for(board.asked, None) != probe_for(metrics, None):
-            drive(run := Run(board.problem, probe))
-            held = run.held_out()
-        return Result(ScoreTable(board.problem, held, metrics), self._names)
+        return Result(with_metrics(self._board, metric), self._names)
 
     def plot(
         self, kind: str = "scores", model: str | None = None, ax: "Axes | None" = None
@@ -140,35 +131,40 @@ class Result:
 
     def choose_k(self, ks: Sequence[int | str] | None = None, *, model: str | None = None) -> Study:
         """The estimate, its steadiness and its cost for several k, with a recommendation."""
-        return self._study(choose_k.choose_k, ks, model)
+        return run_study(self._board, choose_k.choose_k, ks, model)
 
     def versus_holdout(self, n: int = 20, *, model: str | None = None) -> Study:
         """The spread of `n` single 80/20 splits beside that of `n` reshuffled k-fold runs."""
-        return self._study(versus_holdout.versus_holdout, n, model)
+        return run_study(self._board, versus_holdout.versus_holdout, n, model)
 
     def learning_curve(
         self, sizes: Sequence[float] = learning_curve.USUAL_SHARES, *, model: str | None = None
     ) -> Study:
         """The score when each fold trains on these shares of its rows."""
-        return self._study(learning_curve.learning_curve, sizes, model)
+        return run_study(self._board, learning_curve.learning_curve, sizes, model)
 
     def importance(self, repeats: int = 5, *, model: str | None = None) -> Study:
         """How much the score suffers when each column is shuffled among the held-out rows."""
-        return self._study(importance.importance, repeats, model)
+        return run_study(self._board, importance.importance, repeats, model)
 
     def permutation_test(self, n: int = 100, *, model: str | None = None) -> Study:
         """The score beside the scores of `n` shuffled targets."""
-        return self._study(permutation_test.permutation_test, n, model)
+        return run_study(self._board, permutation_test.permutation_test, n, model)
 
     def refit(self, model: str | None = None) -> Estimator:
-        """The leader or the named model, fitted on all rows. It predicts on raw rows."""
+        """The leader or the named model, fitted on all rows.
+
+        It predicts on raw rows, and reads a table's columns by name. It is then a pipeline whose
+        last step is the model. It pickles, and loads where this package is not installed.
+        """
         name = self.best if model is None else self._board.pick(model)
         if name is None or name == BASELINE:
             raise InputError(
                 f"There is no {'leader' if name is None else 'model behind the baseline'} to "
                 f"refit. Name a model, as in refit({self._board.models[0]!r})."
             )
-        return refit(self._board.problem, name)
+        data = self._board.data
+        return self._board.problem.plan(name).fit(data, np.arange(len(data)))
 
     def to_html(self, path: str | PathLike[str] | None = None) -> str:
         """A self-contained page with every plot, also written to `path` if that is given."""
@@ -199,12 +195,11 @@ class Result:
 
         return str(part("report", self._report, lead_pictures(self._board)))
 
-    def _study(
-        self,
-        study: Callable[[StudyContext, Any], StudyResult],
-        argument: Any,
-        model: str | None,
-        drive: Drive = drive,
-    ) -> Study:
-        context = StudyContext.of(self._board, model, drive)
-        return Study(study(context, argument), model_colours(self._board)[context.model])
+
+def with_metrics(board: ScoreTable, metric: Any) -> Report:
+    metrics, held = checked_metrics(read_metrics(metric), board.data), board.held
+    wanted, known = measures_for(metrics, None), measures_for(board.asked, None)
+    if any(known.get(name) != measure for name, measure in wanted.items()):
+        drive(run := Run(board.problem, measures_for(metrics, board.data.weights)))
+        held = run.held_out()
+    return Report(ScoreTable(board.problem, held, metrics))

@@ -1,12 +1,16 @@
 """The answer of a follow-up study."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ..studies.study import StudyResult
+from ..scoring.score_table import ScoreTable
+from ..studies.study import Drive, StudyContext, StudyResult
 from ..views import sheets
+from ..views.colours import model_colours
 from ..views.text import sheet_text
+from .progress import drive
 
 if TYPE_CHECKING:
     from ..views.plots.kinds import Axes  # type: ignore[attr-defined]
@@ -66,3 +70,14 @@ class Study:
                 self.table, headers=_HEADERS | {"score": self._conclusion.metric.label}
             )
         )
+
+
+def run_study(
+    board: ScoreTable,
+    study: Callable[[StudyContext, Any], StudyResult],
+    argument: Any,
+    model: str | None,
+    drive: Drive = drive,
+) -> Study:
+    context = StudyContext.of(board, model, drive)
+    return Study(study(context, argument), model_colours(board)[context.model])

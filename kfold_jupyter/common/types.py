@@ -1,9 +1,15 @@
 """Type names."""
 
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
-Estimator: TypeAlias = Any
 Rows: TypeAlias = Any  # A frame, a Series, an array or a sparse matrix.
+
+
+class Estimator(Protocol):
+    """Anything with scikit-learn's `fit`. Its other members differ from class to class."""
+
+    def fit(self, X: Rows, y: Any, /, **params: Any) -> Any: ...
+    def __getattr__(self, name: str) -> Any: ...

@@ -13,7 +13,7 @@ from ..common.types import Array, Rows
 from ..common.words import listing, show
 from .columns import Column, Kind, is_numeric, is_row_id, named_like_id, read_column
 from .file_errors import refuse_stray_rows
-from .readers import select
+from .readers import as_array
 from .roles import DUPLICATES, duplicate_groups, read_groups, read_times, read_weights
 from .table import Table, is_name
 from .target import Target, read_target
@@ -100,20 +100,33 @@ class Dataset:
 
     @cached_property
     def finite(self) -> bool:
-        """Whether every feature is a number, with no gap or infinity."""
+        """Whether every feature is a number, and none is missing or infinite."""
         if not self.numeric:
             return False
         if self.table.named and len(self) > _MOST_ROWS_TO_COPY:
             return all(np.isfinite(self.column(name).values).all() for name in self.features)
-        rows = self.rows(self.features, "array")
+        rows = self.array(self.features)
         return bool(np.isfinite(rows.data if self.is_sparse else rows).all())
 
-    def rows(self, columns: list[Any], form: str) -> Rows:
-        """Some columns in a form of `readers.select`. Arrays stay as they are."""
+    def select(self, columns: list[Any]) -> Rows:
+        """Some columns as they are."""
         rows = self.table.rows
-        if self.table.named or form == "text":
-            return select(rows, columns, form)
-        return rows if len(columns) == rows.shape[1] else rows[:, columns]
+        if len(columns) == rows.shape[1]:
+            return rows
+        if not self.table.named:
+            return rows[:, columns]
+        return rows.take(self.table.places(columns), axis=1)
+
+    def array(self, columns: list[Any]) -> Rows:
+        """Columns of numbers as one array."""
+        return as_array(self.select(columns)) if self.table.named else self.select(columns)
+
+    def parsed(self, name: Any) -> Any:
+        """A text column's values as read, which spares a reader from parsing them again."""
+        column = self.column(name)
+        if len(column.levels):
+            return pd.Categorical.from_codes(column.values, pd.Index(column.levels, dtype=object))
+        return column.values
 
 
 def read_dataset(
@@ -131,6 +144,9 @@ def read_dataset(
     if given.named:
         refuse_stray_rows(given.rows)
     target, present = read_target(labels, task, positive)
+    if not is_name(y, given):
+        container = pd.Series if isinstance(y, pd.Series | pd.DataFrame) else np.ndarray
+        target = replace(target, container=container, is_column=getattr(y, "ndim", 1) == 2)
     positions = np.flatnonzero(present)
     table = given if present.all() else given.take(positions)
     left_out = dict.fromkeys(dropped_columns(given, drop), "dropped")

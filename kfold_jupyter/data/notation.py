@@ -23,10 +23,10 @@ _FEW_LEVELS = 12
 _SAMPLE = 200
 
 _SIGNED = r"['(+\-−$€£¥ ]*(?:{})(?:[eE][+-]?\d+)?[)\-%$€£¥ ]*"
-_POINT = re.compile(
+POINT_NUMBER = re.compile(
     _SIGNED.format(r"(?:[1-9]\d{0,2}(?:[, '’]\d{2,3})*[, '’]\d{3}|\d+)(?:\.\d*)?|\.\d+|inf")
 )
-_COMMA = re.compile(_SIGNED.format(r"(?:[1-9]\d{0,2}(?:[. '’]\d{3})+|\d+)(?:,\d+)?|,\d+"))
+COMMA_NUMBER = re.compile(_SIGNED.format(r"(?:[1-9]\d{0,2}(?:[. '’]\d{3})+|\d+)(?:,\d+)?|,\d+"))
 _DATE_SHAPE = re.compile(
     r"\d{4}-\d\d(-\d\d|$)|\d{1,4}[-/.]\d\d?[-/.]\d{1,4}( |$)"
     r"|(\d\d?[- ])?[A-Za-z]{3,9}[- ](\d\d?,? )?(\d\d){1,2}( |$)"
@@ -46,6 +46,7 @@ class Notation:
     remark: str = ""
     remedy: str = ""
     ambiguous: bool = False
+    unread: tuple[str, ...] = ()  # The texts that do not fit, and count as missing.
 
     def refuse_ambiguity(self, title: str) -> None:
         """For a column that steers the evaluation, where a guess would change every score."""
@@ -54,7 +55,7 @@ class Notation:
 
 
 def filled(words: pd.Series, counts: Array) -> tuple[pd.Series, Array]:
-    """The distinct words that occur and are not marks for a gap, with their row counts."""
+    """The distinct words that occur and do not mark a missing value, with their row counts."""
     keep = (counts > 0) & np.array(
         [word.lower() not in MISSING_MARKS for word in words], dtype=bool
     )
@@ -68,9 +69,13 @@ def number_notation(words: pd.Series, counts: Array) -> Notation | None:
         return None
     if {word.lower() for word in words[:7]} <= {"true", "false"}:
         return Notation()
-    if not any(_POINT.fullmatch(word) or _COMMA.fullmatch(word) for word in words[:_SAMPLE]):
+    if not any(
+        POINT_NUMBER.fullmatch(word) or COMMA_NUMBER.fullmatch(word) for word in words[:_SAMPLE]
+    ):
         return None
-    point, comma = (words.str.fullmatch(form).to_numpy(dtype=bool) for form in (_POINT, _COMMA))
+    point, comma = (
+        words.str.fullmatch(form).to_numpy(dtype=bool) for form in (POINT_NUMBER, COMMA_NUMBER)
+    )
     decimal = "," if counts[comma].sum() > counts[point].sum() else "."
     readable = comma if decimal == "," else point
     is_code = words[readable].str.fullmatch(r"0\d{3,}").any()
@@ -86,7 +91,7 @@ def number_notation(words: pd.Series, counts: Array) -> Notation | None:
     return _describe_numbers(words[readable], decimal, comma[readable], [*marks, *words[~readable]])
 
 
-def _describe_numbers(words: pd.Series, decimal: str, comma: Array, gaps: list[str]) -> Notation:
+def _describe_numbers(words: pd.Series, decimal: str, comma: Array, unread: list[str]) -> Notation:
     with_comma = words[words.str.contains(",")]
     remark, remedy = "holds numbers as text", "Convert it with pd.to_numeric."
     ambiguous = decimal == "." and not with_comma.empty and bool(comma.all())
@@ -97,11 +102,13 @@ def _describe_numbers(words: pd.Series, decimal: str, comma: Array, gaps: list[s
     if ambiguous:
         remark += ", though the comma could be a decimal mark"
         remedy = "Read the file with thousands=',' or decimal=',', whichever is meant."
-    if gaps:
-        remark += f"; {listing(map(show, gaps), 3)} count{'s' * (len(gaps) == 1)} as missing"
+    if unread:
+        verb = "counts" if len(unread) == 1 else "count"
+        remark += f"; {listing(map(show, unread), 3)} {verb} as missing"
         if with_comma.empty:
-            remedy = f"Read the file with na_values={gaps[:3]!r}."
-    return Notation({"decimal": decimal} if decimal == "," else {}, remark, remedy, ambiguous)
+            remedy = f"Read the file with na_values={unread[:3]!r}."
+    settings = {"decimal": decimal} if decimal == "," else {}
+    return Notation(settings, remark, remedy, ambiguous, tuple(unread))
 
 
 def date_notation(words: pd.Series, counts: Array) -> Notation | None:
@@ -109,7 +116,7 @@ def date_notation(words: pd.Series, counts: Array) -> Notation | None:
     shaped = [word for word in words[:_SAMPLE] if _DATE_SHAPE.match(word)]
     if not shaped or len(shaped) < 0.5 * min(len(words), _SAMPLE):
         return None
-    iso = as_date(words).notna()
+    iso = np.asarray(as_date(words).notna())
     if iso.all():
         return Notation()
     plain = _fitting(words[~iso], _PLAIN_DAYS)
@@ -123,15 +130,15 @@ def date_notation(words: pd.Series, counts: Array) -> Notation | None:
     if read < _LEAST_READABLE_SHARE * counts.sum():
         return None
     remedy = "Convert it with pd.to_datetime and a format."
-    differs = dates.notna() & (dates != rival)
-    if differs.any() and (read == rival_read or (dates.isna() & rival.notna()).any()):
+    differs = np.asarray(dates.notna()) & (dates != rival)
+    if differs.any() and (read == rival_read or rival[dates.isna()].notna().any()):
         remark = f"holds dates such as {show(words[differs].iloc[0])}, day first or month first"
         return Notation({"formats": formats}, remark, remedy, ambiguous=True)
     lost = words[dates.isna()]
     if lost.empty:
         return Notation({"formats": formats})
     remark = f"holds dates as text; {listing(map(show, lost), 3)} could not be read"
-    return Notation({"formats": formats}, remark, remedy)
+    return Notation({"formats": formats}, remark, remedy, unread=tuple(lost))
 
 
 def _fitting(words: pd.Series, days: Any) -> list[str]:

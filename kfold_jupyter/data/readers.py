@@ -1,25 +1,58 @@
-"""Row-by-row readers that turn raw columns into numbers and trimmed text.
+"""Row-by-row readers that turn raw columns into numbers, dates and trimmed text.
 
-They learn nothing, so they may run once on the whole table without leaking. `Result.to_code`
-prints their source, so they use only numpy, pandas and each other.
+They learn nothing, so they may run once on the whole table without leaking.
 """
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+DATE_PARTS = ("weekday", "hour", "year_sin", "year_cos", "day_sin", "day_cos")
+
+
+def is_foreign_frame(rows: Any) -> bool:
+    """Such as a polars frame or a pyarrow table."""
+    return hasattr(rows, "schema") and hasattr(rows, "columns") and not hasattr(rows, "iloc")
+
 
 def as_frame(rows: Any) -> pd.DataFrame:
     if isinstance(rows, pd.DataFrame):
         return rows
-    if hasattr(rows, "get_columns"):  # polars
-        return pd.DataFrame({column.name: column.to_numpy() for column in rows.get_columns()})
-    return pd.DataFrame(rows)
+    if not is_foreign_frame(rows):
+        return pd.DataFrame(rows)
+    import narwhals
+
+    # Column by column, since `to_pandas` needs pyarrow.
+    frame = narwhals.from_native(rows, eager_only=True)
+    columns = {}
+    for name, dtype in frame.schema.items():
+        if dtype == narwhals.Enum:
+            column = pd.Series(
+                frame[name].to_list(), dtype=pd.CategoricalDtype(dtype.categories, True)
+            )
+        elif dtype == narwhals.Categorical:
+            column = pd.Series(frame[name].to_list(), dtype="category")
+        elif zone := getattr(dtype, "time_zone", None):
+            instants = frame[name].dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+            column = pd.Series(instants.to_numpy()).dt.tz_localize("UTC").dt.tz_convert(zone)
+        else:
+            column = pd.Series(frame[name].to_numpy())
+        columns[name] = column
+    return pd.DataFrame(columns)
+
+
+def as_array(frame: pd.DataFrame) -> Any:
+    """A frame of numbers, in the one dtype that scikit-learn would give it."""
+    dtypes: Any = set(frame.dtypes)
+    if all(isinstance(dtype, np.dtype) for dtype in dtypes):
+        return frame.to_numpy(dtype=np.result_type(*dtypes))
+    return frame.to_numpy(dtype=float, na_value=np.nan)
 
 
 def distinct_text(column: pd.Series) -> tuple[Any, pd.Series]:
-    """Each row's code, and the trimmed text of each code. A gap is the empty text."""
+    """Each row's code, and the trimmed text of each code. A missing value is the empty text."""
     if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
         column = column.map(str, na_action="ignore")
     codes, values = pd.factorize(column)
@@ -32,8 +65,22 @@ def as_text(column: pd.Series) -> Any:
     return words.to_numpy()[codes]
 
 
+def as_documents(column: pd.Series) -> Any:
+    """For a text vectorizer, which takes no missing values."""
+    return column.astype(object).where(column.notna(), "").to_numpy()
+
+
+def as_category(column: pd.Series, blank: bool = True, levels: Sequence[str] = ()) -> Any:
+    """Sorted categories of trimmed text. With `blank`, missing values are one of them."""
+    codes, words = distinct_text(column)
+    if not len(levels):
+        levels = sorted({word for word in words.to_numpy()[np.unique(codes)] if word or blank})
+    categories = pd.Index(list(levels), dtype=object)
+    return pd.Categorical.from_codes(categories.get_indexer(pd.Index(words))[codes], categories)
+
+
 def as_number(column: pd.Series, decimal: str = ".") -> Any:
-    """Numbers, also from text such as '$1,200' or '45%'. Other text becomes a gap."""
+    """Numbers, also from text such as '$1,200' or '45%'. Other text becomes missing."""
     if column.dtype.kind in "biuf":
         return column.to_numpy(dtype=float, na_value=np.nan)
     if column.dtype.kind == "m":
@@ -52,7 +99,7 @@ def as_number(column: pd.Series, decimal: str = ".") -> Any:
 def as_date(column: pd.Series, formats: tuple[str, ...] = ("ISO8601",)) -> pd.DatetimeIndex:
     """Dates, from text in any of `formats`. Text with an offset is converted to UTC."""
     if isinstance(column.dtype, pd.PeriodDtype):
-        return pd.DatetimeIndex(column.dt.to_timestamp())
+        return pd.PeriodIndex(column).to_timestamp()
     if column.dtype.kind == "M":
         return pd.DatetimeIndex(column)
     codes, words = distinct_text(column)
@@ -65,7 +112,7 @@ def as_date(column: pd.Series, formats: tuple[str, ...] = ("ISO8601",)) -> pd.Da
 
 
 def as_date_parts(column: pd.Series, formats: tuple[str, ...] = ("ISO8601",)) -> Any:
-    """The trend, the weekday, the hour, and the places in the yearly and daily cycles."""
+    """The year with its fraction, then the DATE_PARTS."""
     dates = as_date(column, formats)
     hour = dates.hour + dates.minute / 60 + dates.second / 3600
     season = (dates.day_of_year - 1 + hour / 24) / 366
@@ -74,30 +121,19 @@ def as_date_parts(column: pd.Series, formats: tuple[str, ...] = ("ISO8601",)) ->
     return np.column_stack([dates.year + season, dates.day_of_week, hour, *waves])
 
 
-def with_tails(scaled: Any) -> Any:
-    """Add each column's excess beyond 3 sd, so that outliers do not bend the main slope."""
-    return np.hstack([scaled, scaled - np.clip(scaled, -3, 3)])
+def as_year(column: pd.Series, formats: tuple[str, ...] = ("ISO8601",)) -> Any:
+    return as_date_parts(column, formats)[:, 0]
 
 
-def select(rows: Any, columns: list[Any], form: str = "frame") -> Any:
-    """The feature columns of raw rows, as a 'frame', an 'array', a 'series' or 'text'."""
-    frame = as_frame(rows)
-    if form in ("series", "text"):
-        column = frame.iloc[:, 0] if frame.shape[1] == 1 else frame[columns[0]]
-        return column if form == "series" else column.astype(object).where(column.notna(), "")
-    frame = frame[columns]
-    if form == "frame":
-        mixed_names = len({isinstance(name, str) for name in columns}) > 1
-        return frame.rename(columns=str) if mixed_names else frame
-    if all(isinstance(dtype, np.dtype) for dtype in frame.dtypes):
-        return frame.to_numpy(dtype=np.result_type(*set(frame.dtypes)))
-    return np.column_stack([as_number(frame[name]) for name in columns])
+def date_part_names(name: str) -> list[str]:
+    return [f"{name}__{part}" for part in DATE_PARTS]
 
 
-def tidy(rows: Any, recipe: list[tuple[Any, Any, dict[str, Any]]]) -> pd.DataFrame:
-    """Apply each (column, reader, settings) in turn. The result's columns are numbered."""
-    frame = as_frame(rows)
-    if frame.shape[1] == 1:
-        frame = frame.set_axis([recipe[0][0]], axis=1)
-    parts = [pd.DataFrame(read(frame[name], **settings)) for name, read, settings in recipe]
-    return pd.concat(parts, axis=1, ignore_index=True)
+def read_columns(frame: pd.DataFrame, readers: dict[Any, Callable[[pd.Series], Any]]) -> Any:
+    """Apply each reader to its column, in place. A date's further parts go at the end."""
+    columns = {name: column.array for name, column in frame.items()}
+    for name, read in readers.items():
+        columns[name] = values = read(frame[name])
+        if values.ndim == 2:
+            columns.update(zip([name, *date_part_names(name)], values.T, strict=True))
+    return pd.DataFrame(columns, index=frame.index, copy=False)

@@ -14,7 +14,7 @@ from ..common.errors import InputError, suggest
 from ..common.types import Array, Rows
 from ..common.words import count, show
 from .file_errors import misread_file
-from .readers import as_frame
+from .readers import as_frame, is_foreign_frame
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +65,12 @@ class Table:
     def column(self, name: Any) -> pd.Series:
         if not self.named:
             return pd.Series(self.rows[:, name], name=name, copy=False)
-        return self.rows.iloc[:, self.rows.columns.get_loc(name)]
+        column: pd.Series = self.rows.iloc[:, self.rows.columns.get_loc(name)]
+        return column
+
+    def places(self, names: list[Any]) -> list[int]:
+        place_of = {name: place for place, name in enumerate(self.names)}
+        return [place_of[name] for name in names]
 
     def take(self, positions: Array) -> "Table":
         return replace(self, rows=take_rows(self.rows, positions))
@@ -130,10 +135,10 @@ def _copy(X: Any) -> tuple[Rows, bool]:
         return X.copy(), False
     if sparse.issparse(X):
         return X.tocsr(copy=True), False
-    if hasattr(X, "get_columns") or (isinstance(X, dict) and "data" not in X):
+    if is_foreign_frame(X) or (isinstance(X, dict) and "data" not in X):
         try:
             return as_frame(X).copy(), False
-        except ValueError as error:
+        except (TypeError, ValueError) as error:
             raise InputError(f"X cannot be read as a table: {error}. Pass a frame.") from None
     if isinstance(X, str | PathLike):
         raise InputError(f"X={show(X)} is a name, not a table. Read it first, as with pd.read_csv.")
@@ -162,7 +167,7 @@ def _as_series(given: Any, role: str) -> pd.Series:
         return given.copy()
     if isinstance(given, pd.Index | pd.api.extensions.ExtensionArray):
         return pd.Series(given, copy=True)
-    if hasattr(given, "get_columns"):
+    if is_foreign_frame(given):
         given = as_frame(given)
     if isinstance(given, dict | set):
         raise InputError(f"{role} is a {type(given).__name__}. Pass one value per row, in order.")

@@ -1,6 +1,6 @@
 """The target: which task it poses, its classes and the positive one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -26,6 +26,10 @@ class Target:
     classes: Array | None = None
     positive: int | None = None
     notation: Notation | None = None  # Set where the numbers were read from text.
+    # One label per class, or no value at all, in the dtype that the user gave.
+    examples: pd.Series = field(default_factory=lambda: pd.Series(dtype=float))
+    container: type = pd.Series  # Or a frame or an array.
+    is_column: bool = False  # Of shape (n, 1).
 
     @property
     def task(self) -> str:
@@ -53,6 +57,23 @@ class Target:
         """Values as the user writes them."""
         labels: Array = values if self.classes is None else self.classes[values]
         return labels
+
+    def as_array(self, rows: Array) -> Array:
+        """A flat copy of some rows, in the user's dtype as far as numpy has it."""
+        examples = np.asarray(self.examples)
+        if self.classes is None:
+            return np.asarray(self.values[rows], dtype=examples.dtype)
+        return np.asarray(examples[self.values[rows]])
+
+    def as_given(self, rows: Array, index: pd.Index, container: type) -> Any:
+        """A copy of some rows, in the user's dtype and shape."""
+        if container is np.ndarray:
+            return self.as_array(rows)[:, None] if self.is_column else self.as_array(rows)
+        values = (
+            self.values[rows] if self.classes is None else self.examples.array[self.values[rows]]
+        )
+        series = pd.Series(values, index[rows], self.examples.dtype, self.name)
+        return series.to_frame() if self.is_column else series
 
 
 def read_target(column: pd.Series, task: str | None, positive: Any) -> tuple[Target, Array]:
@@ -91,7 +112,11 @@ def read_target(column: pd.Series, task: str | None, positive: Any) -> tuple[Tar
                     f"positive={show(positive)} names a class, but this is regression. Leave it "
                     "out, or pass task='classification'."
                 )
-            return Target(column.name, numbers.astype(float), notation=notation), present
+            kept = column.dtype.kind in "iuf" and _converts_to_numpy(column.dtype)
+            examples = column.iloc[:0] if kept else pd.Series(dtype=float)
+            return Target(
+                column.name, numbers.astype(float), None, None, notation, examples
+            ), present
         codes, levels = pd.factorize(numbers, sort=True)
         if levels.dtype.kind == "f" and (levels == np.round(levels)).all():
             levels = levels.astype(np.int64) if abs(levels).max() < 2**53 else levels
@@ -101,16 +126,33 @@ def read_target(column: pd.Series, task: str | None, positive: Any) -> tuple[Tar
             _check_spelling(levels, title)
     _check_classes(levels, len(codes), title)
     chosen = _positive_class(levels, np.bincount(codes), positive)
-    return Target(column.name, codes, levels, chosen, notation), present
+    examples = _examples(column, np.flatnonzero(present), codes, levels)
+    return Target(column.name, codes, levels, chosen, notation, examples), present
+
+
+def _examples(column: pd.Series, rows: Array, codes: Array, classes: Array) -> pd.Series:
+    """The user's own label for each class, unless the labels had to be cleaned."""
+    example_rows = np.empty(len(classes), dtype=int)
+    example_rows[codes] = rows
+    own = column.iloc[example_rows].reset_index(drop=True)
+    plain = np.asarray(own)
+    same_kind = (plain.dtype == object) == (classes.dtype == object) and plain.dtype.kind != "m"
+    if same_kind and _converts_to_numpy(own.dtype) and plain.tolist() == classes.tolist():
+        return own
+    return pd.Series(classes, dtype=classes.dtype)
+
+
+def _converts_to_numpy(dtype: Any) -> bool:
+    return not isinstance(dtype, pd.SparseDtype)
 
 
 def _levels(
     column: pd.Series, task: str | None, title: str
 ) -> tuple[Array | None, Array, Notation | None]:
-    """(None, numbers) for a numeric target, or (codes, texts) with -1 for a gap."""
+    """(None, numbers) for a numeric target, or (codes, texts) with -1 for a missing one."""
     categorical = isinstance(column.dtype, pd.CategoricalDtype)
     if categorical or column.dtype == object:
-        kind = pd.api.types.infer_dtype(column.dtype.categories if categorical else column)
+        kind = pd.api.types.infer_dtype(column.cat.categories if categorical else column)
         if kind == "boolean" or kind in NUMBER_OBJECTS:
             column = column.astype(object).astype("boolean" if kind == "boolean" else "Float64")
     if is_numeric(column.dtype) or column.dtype.kind == "m":

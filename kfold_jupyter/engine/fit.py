@@ -1,8 +1,9 @@
-"""Run one fold of a family of routes, fitting each shared stage once."""
+"""Run one task: a fold of a family of models, with each shared stage fitted once."""
 
 import copy
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, replace
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
 from time import perf_counter
 from typing import Any
 
@@ -10,28 +11,40 @@ import numpy as np
 import sklearn
 from sklearn.base import clone
 
+from ..common.generators import Draws
+from ..common.isolation import capture_output
+from ..common.log import log
 from ..common.types import Array, Estimator, Rows
 from ..data.table import take_rows
 from ..models.function_model import call_function, predict_any
-from .encoder import BlockEncoder
-from .isolation import Captured, capture_output
+from ..models.introspect import is_estimator
+from ..models.tuning import tuning_of
+from .column_blocks import BlockEncoder
 from .outcome import Failure, Outcome
 from .shortcuts.protocol import FoldData
 from .shortcuts.registry import shortcut_for
-from .tasks import Job, Route, Stage, Task, labels_for
-from .training import train, tuning_of
+from .tasks import Chain, Job, Stage, Task
 from .transforming import fit_transform
+
+
+@dataclass
+class _Trace:
+    """What the stages of a fit have cost, said and drawn so far."""
+
+    seconds: float = 0.0
+    warnings: tuple[str, ...] = ()
+    printed: str = ""
+    draws: Draws = field(default_factory=Draws)
+    shared: bool = False
 
 
 @dataclass(frozen=True)
 class _State:
-    """Both sides of a fold after some stages, and what it took to get there."""
+    """Both sides of a fold after some stages."""
 
     train: Rows
     test: Rows
-    seconds: float = 0.0
-    warnings: tuple[str, ...] = ()
-    printed: str = ""
+    trace: _Trace
 
     def copied(self) -> "_State":
         return replace(self, train=self.train.copy(), test=self.test.copy())
@@ -39,152 +52,168 @@ class _State:
 
 def run_task(job: Job, task: Task, echo: bool = False) -> Iterator[Outcome]:
     """`echo` lets prints through, instead of returning them."""
-    return _Fold(job, task, echo).outcomes()
+    return _Fits(job, task, echo).descend(list(task.models), 0, None, owned=True)
 
 
-class _Fold:
+class _Fits:
+    """`owned` says that no other model will read a state, so that it may be overwritten."""
+
     def __init__(self, job: Job, task: Task, echo: bool) -> None:
-        self.job, self.fold, self.numbers, self.echo = job, task.fold, list(task.routes), echo
-        self.train_rows, self.test_rows = job.splits.train(task.fold), job.splits.test(task.fold)
+        self.job, self.task, self.echo = job, task, echo
+        self.train_rows, self.test_rows = task.fold.train, task.fold.test
         self.config = job.config
-        if all(n in job.validated and job.routes[n].library_only for n in task.routes):
+        if all(n in job.validated and job.chains[n].library_only for n in task.models):
             self.config = job.config | {"skip_parameter_validation": True}
 
-    def outcomes(self) -> Iterator[Outcome]:
-        return self._descend(self.numbers, 0, None, owned=True)
-
-    def _first_state(self) -> _State:
-        route = self.job.routes[self.numbers[0]]
-        source = self.job.sources[route.source]
-        sides = [take_rows(source, rows) for rows in (self.train_rows, self.test_rows)]
-        if route.pairwise:
-            sides = [take_rows(side.T, self.train_rows).T for side in sides]
-        return _State(*sides)
-
-    def _descend(
-        self, numbers: list[int], depth: int, state: _State | None, owned: bool
+    def descend(
+        self, models: list[int], depth: int, state: _State | None, owned: bool
     ) -> Iterator[Outcome]:
         ends: dict[Hashable, list[int]] = {}
         branches: dict[Hashable, list[int]] = {}
-        for number in numbers:
-            route = self.job.routes[number]
-            if depth < len(route.stages):
-                branches.setdefault(route.stages[depth].key, []).append(number)
+        for number in models:
+            chain = self.job.chains[number]
+            if depth < len(chain.stages):
+                branches.setdefault(chain.stages[depth].key, []).append(number)
             else:
-                ends.setdefault(route.shortcut or number, []).append(number)
+                ends.setdefault(chain.shortcut or number, []).append(number)
         state = state or self._first_state()
         owned = owned and len(branches) + sum(map(len, ends.values())) == 1
         for sharing in ends.values():
             yield from self._finish(sharing, state, owned)
         for sharing in branches.values():
             try:
-                after, fresh = self._advance(self.job.routes[sharing[0]], depth, state, owned)
-            except Exception as error:
+                after, fresh = self._advance(self.job.chains[sharing[0]], depth, state, owned)
+            except Exception as error:  # Whatever a step raises is that fit's failure.
                 failure = Failure.of(error)
-                yield from (Outcome(number, self.fold, failure=failure) for number in sharing)
+                yield from (Outcome(n, self.task.fold.number, failure=failure) for n in sharing)
                 continue
+            after.trace.shared |= len(sharing) > 1
             if owned:
                 state = after  # Lets go of the untransformed rows.
-            yield from self._descend(sharing, depth + 1, after, fresh)
+            yield from self.descend(sharing, depth + 1, after, fresh)
 
-    def _advance(self, route: Route, depth: int, state: _State, owned: bool) -> tuple[_State, bool]:
-        stage = route.stages[depth]
+    def _first_state(self) -> _State:
+        chain = self.job.chains[self.task.models[0]]
+        source = self.job.sources[chain.source]
+        train, test = (take_rows(source, rows) for rows in (self.train_rows, self.test_rows))
+        if chain.pairwise:
+            train, test = (take_rows(side.T, self.train_rows).T for side in (train, test))
+        return _State(train, test, _Trace())
+
+    def _advance(self, chain: Chain, depth: int, state: _State, owned: bool) -> tuple[_State, bool]:
+        stage, trace = chain.stages[depth], replace(state.trace)
         if not (owned or stage.preserves_input):
             state, owned = state.copied(), True
-        y = self._labels(route, stage, self.train_rows, state.train)
+        y = self._labels(chain, stage, self.train_rows)
+
+        def apply(step: Estimator, train: Rows, test: Rows) -> tuple[Rows, Rows]:
+            step = copy.copy(step) if stage.flat else clone(step, safe=False)
+            chain.training.set_inner_folds(step, y, self.train_rows)
+            return fit_transform(step, train, y, test, owned)
+
         started = perf_counter()
-        with sklearn.config_context(**self.config), self._capture_output() as captured:
+        with self._isolated(stage, trace):
             if isinstance(stage.estimator, BlockEncoder):
-                sides = stage.estimator.encode(state.train, y, state.test)
+                train, test = stage.estimator.encode(state.train, state.test, apply)
             else:
-                sides = fit_transform(_unfitted(stage), state.train, y, state.test, owned)
-        after = _State(
-            *sides,
-            state.seconds + perf_counter() - started,
-            (*state.warnings, *captured.warnings),
-            state.printed + captured.printed,
-        )
+                train, test = apply(stage.estimator, state.train, state.test)
+        trace.seconds += perf_counter() - started
         # A user's step may hand out an array that it keeps.
-        return after, owned and stage.preserves_input
+        return _State(train, test, trace), owned and stage.preserves_input
 
-    def _finish(self, numbers: list[int], state: _State, owned: bool) -> Iterator[Outcome]:
-        solved = self._take_shortcut(numbers, state)
+    def _finish(self, models: list[int], state: _State, owned: bool) -> Iterator[Outcome]:
+        solved = self._take_shortcut(models, state)
         yield from solved
-        for number in sorted(set(numbers) - {outcome.route for outcome in solved}):
-            route, outcome = self.job.routes[number], Outcome(number, self.fold)
-            captured = Captured()
+        for number in sorted(set(models) - {outcome.model for outcome in solved}):
+            chain, trace = self.job.chains[number], replace(state.trace)
+            outcome = Outcome(number, self.task.fold.number)
             try:
-                with sklearn.config_context(**self.config), self._capture_output() as captured:
-                    safe = owned or route.final.preserves_input
-                    self._fit(route, state if safe else state.copied(), outcome)
+                with self._isolated(chain.final, trace):
+                    safe = owned or chain.final.preserves_input
+                    self._fit(chain, state if safe else state.copied(), outcome)
                 self.job.validated.add(number)
-            except Exception as error:
-                outcome = Outcome(number, self.fold, failure=Failure.of(error))
-            yield _completed(outcome, state, captured)
+            except Exception as error:  # Whatever a model raises is that fit's failure.
+                outcome = Outcome(number, self.task.fold.number, failure=Failure.of(error))
+            yield _completed(outcome, trace)
 
-    def _take_shortcut(self, numbers: list[int], state: _State) -> list[Outcome]:
-        routes = [self.job.routes[number] for number in numbers]
-        if not routes[0].shortcut:
+    def _take_shortcut(self, models: list[int], state: _State) -> list[Outcome]:
+        chains = [self.job.chains[number] for number in models]
+        if not chains[0].shortcut:
             return []
-        job, first = self.job, routes[0]
-        shortcut = shortcut_for(first.final.estimator)
-        y = job.targets[first.target][self.train_rows]
-        sides = FoldData(state.train, y, self._weights(first), state.test, self._codes())
+        first, trace = chains[0], replace(state.trace)
+        shortcut, target = shortcut_for(first.final.estimator), first.training.target
+        y, weights = target.values[self.train_rows], self._weights(first)
+        fold = FoldData(state.train, y, weights, state.test, _codes(first))
         started = perf_counter()
         try:
-            with sklearn.config_context(**self.config), self._capture_output() as captured:
-                predictions = shortcut.solve([route.final.estimator for route in routes], sides)
-        except Exception:
-            return []  # The plain fit will raise the error that scikit-learn gives.
-        seconds = (perf_counter() - started) / len(routes)
+            with self._isolated(first.final, trace):
+                predictions = shortcut.solve([chain.final.estimator for chain in chains], fold)
+        except Exception as error:  # The plain fit will raise the error that scikit-learn gives.
+            log.debug("The shortcut %r stepped aside: %r", shortcut.name, error)
+            return []
+        seconds = (perf_counter() - started) / len(chains)
         return [
-            _completed(
-                Outcome(n, self.fold, found, seconds, shortcut=shortcut.name), state, captured
-            )
-            for n, found in zip(numbers, predictions, strict=True)
+            _completed(Outcome(n, self.task.fold.number, found, seconds, shortcut.name), trace)
+            for n, found in zip(models, predictions, strict=True)
             if found is not None
         ]
 
-    def _fit(self, route: Route, state: _State, outcome: Outcome) -> None:
-        job, stage, weights = self.job, route.final, self._weights(route)
-        y = self._labels(route, stage, self.train_rows, state.train)
+    def _fit(self, chain: Chain, state: _State, outcome: Outcome) -> None:
+        stage, classes = chain.final, chain.training.target.classes
+        y = self._labels(chain, stage, self.train_rows)
         started = perf_counter()
-        if not hasattr(stage.estimator, "fit"):
-            keywords = {} if weights is None else {"sample_weight": weights}
-            arguments = (state.train, y, state.test, job.classes)
+        if not is_estimator(stage.estimator):
+            keywords = (
+                {} if (weights := self._weights(chain)) is None else {"sample_weight": weights}
+            )
+            arguments = (state.train, y, state.test, classes)
             outcome.prediction = call_function(stage.estimator, *arguments, **keywords)
             outcome.seconds = perf_counter() - started
             return
-        model = _unfitted(stage)
-        train(model, state.train, y, weights, job.structure, self.train_rows, job.seed, job.gap)
+        model = copy.copy(stage.estimator) if stage.flat else clone(stage.estimator, safe=False)
+        chain.training.fit(model, state.train, y, self.train_rows)
         outcome.seconds = perf_counter() - started
-        classes = self._codes() if stage.takes_codes else job.classes
-        outcome.prediction = predict_any(model, state.test, classes, copy=not stage.preserves_input)
+        classes = _codes(chain) if stage.takes_codes else classes
+        outcome.prediction = predict_any(model, state.test, classes, not stage.preserves_input)
         outcome.tuning = tuning_of(model)
-        if job.probe:
-            truth = self._labels(route, stage, self.test_rows, state.test)
-            outcome.probed = job.probe(model, state.test, truth, self.test_rows)
+        for name in self.task.outputs:
+            truth, measure = self._labels(chain, stage, self.test_rows), self.job.measures[name]
+            outcome.measured[name] = measure(model, state.test, truth, self.test_rows)
 
-    def _capture_output(self) -> Any:
-        return capture_output([self.job.seed, self.fold], self.echo)
+    @contextmanager
+    def _isolated(self, stage: Stage, trace: _Trace) -> Iterator[None]:
+        """Run with the user's configuration and seeded generators, and note what is said."""
+        generators = self.job.generators
+        with ExitStack() as stack:
+            stack.enter_context(sklearn.config_context(**self.config))
+            if stage.library_only and not self.task.outputs:
+                stack.enter_context(generators.for_library())
+            else:
+                trace.draws = stack.enter_context(generators.for_own_code(stage.key, trace.draws))
+            try:
+                with capture_output(self.echo) as captured:
+                    yield
+            finally:
+                trace.warnings += tuple(captured.warnings)
+                trace.printed += captured.printed
 
-    def _labels(self, route: Route, stage: Stage, rows: Array, X: Rows) -> Any:
-        return labels_for(self.job, route, rows, X, stage.takes_codes)
+    def _labels(self, chain: Chain, stage: Stage, rows: Array) -> Any:
+        if stage.takes_codes:
+            return chain.training.target.values[rows]
+        return chain.training.labels(rows, stage.library_only)
 
-    def _weights(self, route: Route) -> Array | None:
-        weights = self.job.weights
-        return weights[self.train_rows] if route.weighted and weights is not None else None
-
-    def _codes(self) -> Array | None:
-        return None if self.job.classes is None else np.arange(len(self.job.classes))
-
-
-def _unfitted(stage: Stage) -> Estimator:
-    return copy.copy(stage.estimator) if stage.flat else clone(stage.estimator, safe=False)
+    def _weights(self, chain: Chain) -> Array | None:
+        weights = chain.training.weights
+        return None if weights is None else weights[self.train_rows]
 
 
-def _completed(outcome: Outcome, state: _State, captured: Captured) -> Outcome:
-    outcome.seconds += state.seconds
-    outcome.warnings = list(dict.fromkeys([*state.warnings, *captured.warnings]))
-    outcome.printed = state.printed + captured.printed
+def _codes(chain: Chain) -> Array | None:
+    n_classes = chain.training.target.n_classes
+    return np.arange(n_classes) if n_classes else None
+
+
+def _completed(outcome: Outcome, trace: _Trace) -> Outcome:
+    outcome.seconds += trace.seconds
+    outcome.warnings = list(dict.fromkeys(trace.warnings))
+    outcome.printed, outcome.shared = trace.printed, trace.shared
     return outcome

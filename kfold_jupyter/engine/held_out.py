@@ -21,12 +21,14 @@ class HeldOut:
     scores: dict[str, Array] = field(default_factory=dict)  # "proba" and "decision"
     lacking: set[str] = field(default_factory=set)  # Scores that some fold did not give.
     soft: bool = False  # Whether any fold gave what must be probabilities.
-    doubtful: bool = False  # Whether any gave what could be labels or probabilities.
+    ambiguous: bool = False  # Whether any gave what could be labels or probabilities.
     failures: dict[int, Failure] = field(default_factory=dict)
     warnings: Counter[str] = field(default_factory=Counter)
     shortcuts: set[str] = field(default_factory=set)
     tuning: dict[int, dict[str, Any]] = field(default_factory=dict)
-    probed: dict[int, Any] = field(default_factory=dict)
+    measured: dict[int, dict[str, Any]] = field(default_factory=dict)
+    n_shared: int = 0  # Fits that shared a stage with another model.
+    n_reused: int = 0
 
     @classmethod
     def empty(cls, splits: Splits, classify: bool) -> "HeldOut":
@@ -42,14 +44,10 @@ class HeldOut:
         return int(self.done.sum()) + len(self.failures)
 
     @property
-    def size(self) -> int:
-        return sum(part.nbytes for part in (self.values, self.seconds, *self.scores.values()))
-
-    @property
     def prediction(self) -> Prediction:
         whole = {name: part for name, part in self.scores.items() if name not in self.lacking}
         proba, values = whole.get("proba") if self.soft else None, self.values
-        if proba is not None and self.doubtful:
+        if proba is not None and self.ambiguous:
             values = proba.argmax(axis=1)  # Other folds showed that these were no labels.
         return Prediction(values, proba, whole.get("decision"))
 
@@ -62,8 +60,8 @@ class HeldOut:
                 self.failures[folds] = replace(outcome.failure, cause=None)
             if outcome.tuning:
                 self.tuning[folds] = outcome.tuning
-            if outcome.probed is not None:
-                self.probed[folds] = outcome.probed
+            if outcome.measured:
+                self.measured[folds] = outcome.measured
         else:
             entries = slice(None) if len(folds) == len(splits) else np.isin(splits.fold_of, folds)
         if found is None:
@@ -74,11 +72,13 @@ class HeldOut:
                 self.lacking.add(name)
                 continue
             if name not in self.scores:
-                self.scores[name] = np.zeros((len(self.values), part.shape[1]))
+                self.scores[name] = np.zeros((len(self.values), part.shape[1]), part.dtype)
             self.scores[name][entries] = part
         self.soft = self.soft or (found.proba is not None and not found.maybe_labels)
-        self.doubtful = self.doubtful or found.maybe_labels
+        self.ambiguous = self.ambiguous or found.maybe_labels
         self.shortcuts |= {outcome.shortcut} - {""}
+        self.n_shared += outcome.shared
+        self.n_reused += outcome.reused
         self.seconds[folds] = outcome.seconds
         self.done[folds] = True  # Last, so that an interrupt never leaves half a fold.
 
@@ -91,7 +91,3 @@ class HeldOut:
         """A view that later folds do not change. They write only to entries that it ignores."""
         shared = ("values",)
         return HeldOut(**{k: v if k in shared else copy.copy(v) for k, v in vars(self).items()})
-
-    def resumed(self) -> "HeldOut":
-        """A copy to carry on from, in which failed folds get another try."""
-        return self if self.complete else replace(copy.deepcopy(self), failures={})

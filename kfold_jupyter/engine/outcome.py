@@ -13,6 +13,7 @@ from ..common.errors import InputError
 from ..common.types import Array
 from ..models.prediction import Prediction, PredictionError
 
+_BYTES_BESIDE_ARRAYS = 1500
 _PACKAGE = str(Path(__file__).parents[1])
 
 
@@ -40,7 +41,7 @@ class Failure:
         if isinstance(cause, BaseException):
             try:
                 cause = cloudpickle.dumps(cause)
-            except Exception:
+            except Exception:  # Pickling runs the user's code.
                 cause = None
         return {**vars(self), "cause": cause}
 
@@ -57,18 +58,25 @@ class Failure:
 
 @dataclass
 class Outcome:
-    """One route's result for one fold, or for many folds in their order."""
+    """One model's fit on one fold, or its fits on many folds in their order."""
 
-    route: int
+    model: int
     folds: int | Array
     prediction: Prediction | None = None
     seconds: float = 0.0
-    failure: Failure | None = None
     shortcut: str = ""
+    failure: Failure | None = None
     warnings: list[str] = field(default_factory=list)
     printed: str = ""
     tuning: dict[str, Any] | None = None
-    probed: Any = None
+    measured: dict[str, Any] = field(default_factory=dict)
+    shared: bool = False  # Another model had the use of one of its stages.
+    reused: bool = False  # It came from a store.
+
+    @property
+    def size(self) -> int:
+        arrays = vars(self.prediction).values() if self.prediction else ()
+        return _BYTES_BESIDE_ARRAYS + sum(getattr(part, "nbytes", 0) for part in arrays)
 
 
 def without_own_frames(frames: TracebackType | None) -> TracebackType | None:

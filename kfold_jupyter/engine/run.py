@@ -1,65 +1,61 @@
-"""One evaluation: the stream of finished folds that every front end consumes."""
+"""One evaluation: the stream of finished fits that every front end consumes."""
 
 import time
-from collections.abc import Generator, Hashable, Sequence
+from collections.abc import Generator, Hashable, Iterable, Mapping
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 
 from ..common.errors import InputError
-from ..common.types import Array
-from ..common.words import shorten
+from ..common.words import listing, shorten, show
 from ..folds.make import MOST_FITS, too_many_fits
 from ..models.naming import BASELINE
 from ..problem.problem import Problem
-from .backends.dispatch import dispatch
+from .backends.choice import backend_for
 from .baseline import baseline
 from .held_out import HeldOut
 from .outcome import Outcome
-from .sharing import build_job
-from .shortcuts.all_folds import is_linear_route, solve_all_folds
-from .store import Cache, Store
-from .tasks import Probe, Task
+from .reuse import Reuse
+from .sharing import Sharing
+from .shortcuts.registry import solve_all_folds, solves_all_folds
+from .store import Store
+from .tasks import Measure, Task
+from .user_code import import_torch_if_used
 
 
 class Run:
-    """Creating a run applies the cache and the all-fold shortcuts; `stream` does the rest.
+    """Creating a run takes what is stored or has a closed form, and `stream` fits the rest.
 
-    With several `targets`, candidate i learns target i in place of the real one.
+    It holds its finished fits itself, so `stream` carries on from them if it is called again.
     """
 
     def __init__(
-        self,
-        problem: Problem,
-        probe: Probe | None = None,
-        store: Store | None = None,
-        targets: Sequence[Array] = (),
+        self, problem: Problem, measures: Mapping[str, Measure] = {}, store: Store | None = None
     ) -> None:
-        self.problem = problem
+        self.problem, self._outputs = problem, tuple(measures)
         splits, classify = problem.splits, bool(problem.data.target.n_classes)
-        reuse = problem.options.cache and probe is None and not targets
-        self._cache = Cache(problem, store) if reuse else None
-        self._slots = [self._cache and self._cache.slot(each) for each in problem.plans]
-        found = [slot and slot[0].get(slot[1]) for slot in self._slots]
-        self._held = [f.resumed() if f else HeldOut.empty(splits, classify) for f in found]
+        self._held = [HeldOut.empty(splits, classify) for _ in problem.plans]
         self._first_failure: Outcome | None = None
-        wanted = [number for number, held in enumerate(self._held) if not held.complete]
-        self._job = build_job(problem, wanted, probe, targets)
-        self._check_size([n for n in wanted if not is_linear_route(self._job, n)])
-        for outcome in solve_all_folds(self._job):
-            self._held[outcome.route].record(outcome, splits)
-        self._check_size(wanted)
+        # Only predictions are stored, and a measure needs the fitted model.
+        options = replace(problem.options, cache=False) if measures else problem.options
+        self._reuse = Reuse(replace(problem, options=options), store)
+        sharing, models = Sharing(problem, dict(measures)), range(len(problem.plans))
+        at_once = [n for n in models if solves_all_folds(sharing.chains[n], splits)]
+        self._take_stored(set(models).difference(at_once))
+        for outcome in solve_all_folds(sharing.job(at_once), splits):
+            self._held[outcome.model].record(outcome, splits)
+        self._take_stored(models if at_once else ())
+        self._job = sharing.job(n for n in models if not self._held[n].complete)
         self._baseline = baseline(problem.data, splits)
         self.n_fits = len(splits) * len(self._held)
-        self.n_finished = self._n_ready = sum(held.n_finished for held in self._held)
-        self._began = time.perf_counter()
+        self._start_counting()
 
     @property
     def pending(self) -> dict[str, int]:
         """How many fits each model still needs."""
-        total = len(self.problem.splits)
         pairs = zip(self.problem.plans, self._held, strict=True)
-        return {plan.name: total - held.n_finished for plan, held in pairs}
+        return {plan.name: len(self.problem.splits) - held.n_finished for plan, held in pairs}
 
     @property
     def seconds_left(self) -> float | None:
@@ -70,73 +66,83 @@ class Run:
     def held_out(self) -> dict[str, HeldOut]:
         """The predictions so far by model, with the baseline last."""
         pairs = zip(self.problem.plans, self._held, strict=True)
-        return {c.name: held.snapshot() for c, held in pairs} | {BASELINE: self._baseline}
+        return {plan.name: held.snapshot() for plan, held in pairs} | {BASELINE: self._baseline}
 
     def stream(self, background: bool = False) -> Generator[None, None, None]:
         """Yield after each finished fit, and several times a second while workers are busy.
 
-        Closing the generator stops the run and keeps what has finished.
+        Closing the generator stops the run and keeps what has finished. Failed fits get another
+        try in the next stream.
         """
-        self._began = time.perf_counter()
+        for held in self._held:
+            held.failures = {}
+        self._start_counting()
+        if not (tasks := self._tasks()):
+            return
+        import_torch_if_used(self._job)
         try:
-            if tasks := self._tasks():
-                with closing(dispatch(self._job, tasks, self.problem.options, background)) as flow:
-                    for outcomes in flow:
-                        for outcome in outcomes:
-                            self._record(outcome, background)
-                        yield
+            with closing(backend_for(self._job, self.problem.options, background)) as backend:
+                backend.submit(tasks)
+                while backend.busy:
+                    for outcome in backend.poll():
+                        self._record(outcome, background)
+                    yield
         finally:
-            self._remember(background)
+            # In the background, the user may have changed the code meanwhile.
+            self._reuse.save_own_code(rehash=not background)
         if self._first_failure and not any(held.done.any() for held in self._held):
             raise self._explained(self._first_failure)
 
-    def _explained(self, outcome: Outcome) -> BaseException:
-        """The user's model raises its own error. If ours cannot cope, the data are the cause."""
-        assert outcome.failure
-        error, model = (
-            outcome.failure.exception(),
-            self.problem.plans[outcome.route].spec.model,
-        )
-        if not (isinstance(model, str) and isinstance(error, ValueError)):
-            return error
-        cause = shorten(" ".join(str(error).split()), 300).rstrip(".")
-        return InputError(
-            f"{model!r} cannot be fitted on any fold of these {len(self.problem.data):,} rows: "
-            f"{cause}. Add rows, or choose another model."
-        )
+    def _start_counting(self) -> None:
+        self.n_finished = self._n_ready = sum(held.n_finished for held in self._held)
+        self._began = time.perf_counter()
+
+    def _take_stored(self, models: Iterable[int]) -> None:
+        """Then refuse, if too much is left."""
+        splits, left = self.problem.splits, 0
+        for model in models:
+            held = self._held[model]
+            folds = np.flatnonzero(~held.done)
+            if 0 < len(folds) <= MOST_FITS and left <= MOST_FITS:
+                for outcome in self._reuse.find(model, folds.tolist()):
+                    held.record(outcome, splits)
+            left += int((~held.done).sum())
+        if left > MOST_FITS:
+            raise too_many_fits(left)
+
+    def _tasks(self) -> list[Task]:
+        families: dict[Hashable, list[int]] = {}
+        for number, chain in self._job.chains.items():
+            families.setdefault(chain.family, []).append(number)
+        done = [held.done for held in self._held]
+        return [
+            Task(self.problem.splits.fold(fold), models, self._outputs)
+            for fold in np.flatnonzero(~np.all(done, axis=0)).tolist()
+            for family in families.values()
+            if (models := tuple(number for number in family if not done[number][fold]))
+        ]
 
     def _record(self, outcome: Outcome, background: bool) -> None:
         if outcome.failure and outcome.failure.fatal:
             raise outcome.failure.exception()
         if outcome.failure and not self._first_failure:
             self._first_failure = outcome
-        self._held[outcome.route].record(outcome, self.problem.splits)
+        self._held[outcome.model].record(outcome, self.problem.splits)
+        self._reuse.add(outcome)
         self.n_finished += 1
         if outcome.printed and outcome.folds == 0 and not background:
             print(outcome.printed, end="")
 
-    def _tasks(self) -> list[Task]:
-        families: dict[Hashable, list[int]] = {}
-        for number, route in self._job.routes.items():
-            families.setdefault(route.family, []).append(number)
-        done = [held.done for held in self._held]
-        folds = np.flatnonzero(~np.all(done, axis=0)).tolist()
-        tasks = (
-            Task(fold, tuple(number for number in family if not done[number][fold]))
-            for fold in folds
-            for family in families.values()
+    def _explained(self, outcome: Outcome) -> BaseException:
+        """The user's model raises its own error. If ours cannot cope, the data are the cause."""
+        assert outcome.failure
+        error, plan = outcome.failure.exception(), self.problem.plans[outcome.model]
+        if not (isinstance(plan.spec.model, str) and isinstance(error, ValueError)):
+            if ids := [name for name in self.problem.data.row_ids if name in plan.columns]:
+                error.add_note(f"X holds the row ID {listing(map(show, ids))}; drop leaves it out.")
+            return error
+        cause = shorten(" ".join(str(error).split()), 300).rstrip(".")
+        return InputError(
+            f"{plan.spec.model!r} cannot be fitted on any fold of these "
+            f"{len(self.problem.data):,} rows: {cause}. Add rows, or choose another model."
         )
-        return [task for task in tasks if task.routes]
-
-    def _check_size(self, numbers: list[int]) -> None:
-        if (n_fits := sum(int((~self._held[n].done).sum()) for n in numbers)) > MOST_FITS:
-            raise too_many_fits(n_fits)
-
-    def _remember(self, background: bool) -> None:
-        for number in self._job.routes:
-            slot, plan = self._slots[number], self.problem.plans[number]
-            if self._cache and slot and not background and not plan.signature.library_only:
-                # Code may change its own globals as it runs. The user could not, meanwhile.
-                slot = self._cache.slot(plan)
-            if slot and self._held[number].done.any():
-                slot[0].put(slot[1], self._held[number])

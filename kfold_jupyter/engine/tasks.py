@@ -1,85 +1,79 @@
-"""A problem in the form that is shipped to wherever the fits run."""
+"""Work in the form that is shipped to wherever the fits run."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
-import pandas as pd
-
+from ..common.generators import Generators
 from ..common.types import Array, Estimator, Rows
-from ..folds.make import Structure
-from ..folds.splits import Splits
+from ..folds.splits import Fold
+from ..models.training import Training
 
-# Called with a fitted model that takes raw rows, the test rows, their labels and their positions.
-Probe = Callable[[Estimator, Rows, Any, Array], Any]
+# An output beside the predictions. It is called with the fitted model, the test rows as that
+# model takes them, their labels and their positions.
+Measure = Callable[[Estimator, Rows, Any, Array], Any]
 
 
 @dataclass(frozen=True, eq=False)
 class Stage:
     """One step of a model. Stages with equal keys behind equal stages are fitted once."""
 
-    estimator: Estimator
+    estimator: Any
     key: Hashable
+    library_only: bool = False
     takes_codes: bool = False  # Class codes give the same fit as the labels, and are quicker.
-    preserves_input: bool = False  # Known not to change its input.
+    preserves_input: bool = False
     flat: bool = False  # Holds no other estimator, so a shallow copy is a clone.
 
 
 @dataclass(frozen=True, eq=False)
-class Route:
-    """The way from a source of rows, through stages, to one candidate's predictions."""
+class Chain:
+    """A plan cut into stages, from a source of rows to one model's predictions."""
 
     source: Hashable
     stages: list[Stage]
     final: Stage
-    target: int = 0
-    weighted: bool = False
+    training: Training
     pairwise: bool = False
-    library_only: bool = False
     shortcut: Hashable = None
-    patched: bool = False  # A worker would run the original methods instead.
+
+    @property
+    def library_only(self) -> bool:
+        return self.final.library_only and all(stage.library_only for stage in self.stages)
 
     @property
     def family(self) -> Hashable:
-        """Equal for routes that can share work within a fold."""
-        shared = self.stages[0].key if self.stages else self.shortcut or id(self)
-        return self.source, shared
+        """Equal for chains that can share work within a fold."""
+        return self.source, self.stages[0].key if self.stages else self.shortcut or id(self)
 
 
-class Task(NamedTuple):
-    fold: int
-    routes: tuple[int, ...]
+@dataclass(frozen=True, eq=False)
+class Task:
+    """One fit of each of some models on one split, and the measures wanted of each."""
+
+    fold: Fold
+    models: tuple[int, ...]
+    outputs: tuple[str, ...] = ()
 
 
 @dataclass(eq=False)
 class Job:
-    routes: dict[int, Route]
+    """All that tasks refer to."""
+
+    chains: dict[int, Chain]
     sources: dict[Hashable, Rows]
-    targets: Sequence[Array]
-    classes: Array | None
-    target_name: Any
-    weights: Array | None
-    structure: Structure
-    splits: Splits
-    seed: int
-    gap: int
+    measures: dict[str, Measure]
+    n_rows: int
+    generators: Generators
     config: dict[str, Any]
-    probe: Probe | None = None
-    validated: set[int] = field(default_factory=set)  # Routes whose parameters proved valid.
+    validated: set[int] = field(default_factory=set)  # Models whose parameters proved valid.
+
+    @property
+    def library_only(self) -> bool:
+        return not self.measures and all(chain.library_only for chain in self.chains.values())
 
     @property
     def size(self) -> int:
         """Roughly how many bytes a worker must hold."""
         parts = [p for s in self.sources.values() for p in (s if isinstance(s, list) else [s])]
         return 8 * sum(int(part.size) for part in parts)
-
-
-def labels_for(job: Job, route: Route, rows: Array, X: Rows, as_codes: bool) -> Any:
-    """A fresh copy of the target, as a Series beside a frame."""
-    values = job.targets[route.target][rows]
-    if as_codes:
-        return values
-    labels = values if job.classes is None else job.classes[values]
-    if isinstance(X, pd.DataFrame | pd.Series) and len(X) == len(labels):
-        return pd.Series(labels, index=X.index, name=job.target_name, dtype=labels.dtype)
-    return labels

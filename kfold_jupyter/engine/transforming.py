@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 from sklearn import get_config
-from sklearn.preprocessing import StandardScaler
 
+from ..common.sklearn_compat import output_format
 from ..common.types import Array, Estimator, Rows
-from ..models.introspect import is_patched
+from .shortcuts.protocol import is_exactly
 
 _EPSILON = np.finfo(float).eps
 
@@ -16,10 +16,13 @@ def fit_transform(
     step: Estimator, train: Rows, y: Any, test: Rows, owned: bool
 ) -> tuple[Rows, Rows]:
     """`owned` says that nothing else holds `train` and `test`, so they may be overwritten."""
-    if is_plain_scaler(step) and is_float_matrix(train) and is_float_matrix(test):
+    if converts_to_float(step) and is_float_matrix(train) and is_float_matrix(test):
         mean = train.sum(axis=0) / len(train)
         if np.isfinite(mean).all() and np.isfinite(test).all():
-            return _standardize(train, test, mean, owned)
+            # With nothing missing, an imputer has nothing to do.
+            return (
+                _standardize(train, test, mean, owned) if is_plain_scaler(step) else (train, test)
+            )
     if hasattr(step, "fit_transform"):
         return step.fit_transform(train, y), step.transform(test)
     return step.fit(train, y).transform(train), step.transform(test)
@@ -29,15 +32,21 @@ def is_float_matrix(X: Rows) -> bool:
     return type(X) is np.ndarray and X.ndim == 2 and X.dtype == np.float64 and X.size > 0
 
 
+def gives_arrays(step: Estimator) -> bool:
+    return (output_format(step) or get_config()["transform_output"]) == "default"
+
+
 def is_plain_scaler(step: Estimator) -> bool:
-    return (
-        type(step) is StandardScaler
-        and not is_patched(step)
-        and step.with_mean is True
-        and step.with_std is True
-        and not hasattr(step, "_sklearn_output_config")
-        and get_config()["transform_output"] == "default"
-    )
+    named = is_exactly(step, "StandardScaler")
+    return named and step.with_mean is True and step.with_std is True and gives_arrays(step)
+
+
+def converts_to_float(step: Estimator) -> bool:
+    """A plain scaler, or an imputer that fills NaN with the mean or the median."""
+    if not is_exactly(step, "SimpleImputer"):
+        return is_plain_scaler(step)
+    fills_nan = isinstance(step.missing_values, float) and np.isnan(step.missing_values)
+    return fills_nan and step.strategy in ("mean", "median") and gives_arrays(step)
 
 
 def _standardize(train: Array, test: Array, mean: Array, owned: bool) -> tuple[Array, Array]:

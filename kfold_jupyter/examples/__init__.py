@@ -33,4 +33,5 @@ def load_example(name: str) -> pd.DataFrame:
             return pd.read_csv(file)
     from sklearn import datasets
 
-    return getattr(datasets, f"load_{name}")(as_frame=True).frame
+    frame: pd.DataFrame = getattr(datasets, f"load_{name}")(as_frame=True).frame
+    return frame

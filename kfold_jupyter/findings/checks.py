@@ -5,11 +5,12 @@ from weakref import WeakKeyDictionary
 
 from ..problem.problem import Problem
 from ..scoring.score_table import ScoreTable
-from . import fits, inputs, leaks, subjects
+from . import fits, inputs, leaks, settings, subjects
 from .finding import CODES, Finding
 
 BEFORE_FITS: tuple[Callable[[Problem], Iterator[Finding]], ...] = (
     leaks.target_leak,
+    leaks.telling_id,
     leaks.duplicate_rows,
     leaks.time_order,
     subjects.repeated_groups,
@@ -19,8 +20,10 @@ BEFORE_FITS: tuple[Callable[[Problem], Iterator[Finding]], ...] = (
     inputs.few_groups,
     inputs.numbers_as_text,
     inputs.spelling,
-    inputs.unscaled,
-    inputs.unweighted,
+    settings.unscaled,
+    settings.unweighted,
+    settings.positive_class,
+    settings.inner_folds,
 )
 AFTER_FITS: tuple[Callable[[ScoreTable], Iterator[Finding]], ...] = (
     fits.wrong_scale,

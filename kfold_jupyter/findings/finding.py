@@ -12,18 +12,20 @@ CODES = (
     "time_order",
     "wrong_scale",
     "no_better_than_baseline",
+    "positive_class",
     "rare_class",
     "few_groups",
     "missing_target",
     "numbers_as_text",
     "spelling",
     "fit_warning",
+    "inner_folds",
     "unscaled",
     "heavy_tails",
     "imbalance",
     "id_column",
 )
-GRAVE = frozenset(CODES[:6])
+GRAVE = frozenset(CODES[:7])
 
 
 @dataclass(frozen=True)

@@ -7,28 +7,27 @@ import numpy as np
 from ..common.words import count, listing, show
 from ..data.columns import Column, Kind
 from ..data.target import case_variants
-from ..models.introspect import first_steps, last_step, walk
 from ..problem.problem import Problem
-from .evidence import sample_rows
 from .finding import Finding
 
 _ENOUGH_GROUPS = 20
-_UNEVEN_SCALES = 30
-_SCALE_SENSITIVE = (
-    *("KNeighbors", "RadiusNeighbors", "SVC", "SVR", "NuSV", "LinearSV", "MLP", "SGD", "PCA"),
-    *("LogisticRegression", "Perceptron", "Ridge", "Lasso", "ElasticNet", "KernelRidge"),
-)
-_SCALERS = ("Scaler", "Normalizer", "QuantileTransformer", "PowerTransformer")
-# LinearRegression drops directions that are a million times fainter than the strongest.
-_UNEVEN_FOR_LEAST_SQUARES = 1e5
 
 
 def id_column(problem: Problem) -> Iterator[Finding]:
     for name in problem.data.row_ids:
         users = [each.name for each in problem.plans if name in each.columns]
-        fate = f"is kept only for {listing(users)}, which asks for it" if users else "is left out"
-        message = f"{show(name)} is a row ID and {fate}."
-        yield Finding("id_column", name, message, "To use it, rename it or name it in a pipeline.")
+        if users:
+            rest = ", and left out for the others" if len(users) < len(problem.plans) else ""
+            message = (
+                f"{show(name)} is a row ID. It is kept for {listing(users)}, whose code or "
+                f"settings may count on it{rest}."
+            )
+            yield Finding("id_column", name, message, "If they do not, leave it out with drop.")
+        else:
+            message = f"{show(name)} is a row ID and is left out."
+            yield Finding(
+                "id_column", name, message, "To use it, rename it or name it in a pipeline."
+            )
 
 
 def missing_target(problem: Problem) -> Iterator[Finding]:
@@ -71,7 +70,7 @@ def few_groups(problem: Problem) -> Iterator[Finding]:
 
 def numbers_as_text(problem: Problem) -> Iterator[Finding]:
     data, target = problem.data, problem.data.target
-    prepared = any(each.preparation for each in problem.plans)
+    prepared = any(each.preparation.changes_values for each in problem.plans)
     columns: list[Column | None] = [*data.roles.values(), *data.text_columns]
     notations = {column.name: column.notation for column in columns if column}
     for name, notation in (notations | {target.name: target.notation}).items():
@@ -93,52 +92,3 @@ def spelling(problem: Problem) -> Iterator[Finding]:
                 f"In {show(column.name)}, {listing(map(show, variants))} count as different.",
                 "If they mean the same, apply .str.lower() first.",
             )
-
-
-def unscaled(problem: Problem) -> Iterator[Finding]:
-    data = problem.data
-    limits = {}
-    for each in problem.plans:
-        scaled = each.preparation and each.preparation.needs.scaled
-        if each.is_function or each.pairwise or scaled or each.form != "array":
-            continue
-        if not any(type(part).__name__.endswith(_SCALERS) for _, part in walk(each.model)):
-            kinds = [type(s).__name__ for s in (*first_steps(each.model), last_step(each.model))]
-            if any(kind.startswith(_SCALE_SENSITIVE) for kind in kinds):
-                limits[each.name] = _UNEVEN_SCALES
-            elif "LinearRegression" in kinds:
-                limits[each.name] = int(_UNEVEN_FOR_LEAST_SQUARES)
-    if not limits:
-        return
-    rows, spreads = sample_rows(len(data)), {}
-    for column in data.columns:
-        if column.kind is Kind.NUMBER:
-            values = column.values[rows][np.isfinite(column.values[rows])]
-            # Indicators and near-constant columns are small by nature.
-            if len(values) and np.subtract(*np.percentile(values, [75, 25])) > 0:
-                spreads[column.name] = values.std()
-    if len(spreads) < 2:
-        return
-    narrow, *_, wide = sorted(spreads, key=spreads.__getitem__)
-    ratio = spreads[wide] / spreads[narrow]
-    if names := [name for name, limit in limits.items() if ratio > limit]:
-        yield Finding(
-            "unscaled",
-            wide,
-            f"{show(wide)} varies {float(f'{ratio:.2g}'):,.0f} times as much as {show(narrow)}, "
-            f"and {listing(names, 3)} {'is' if len(names) == 1 else 'are'} sensitive to scale.",
-            change={"prepare": True},
-        )
-
-
-def unweighted(problem: Problem) -> Iterator[Finding]:
-    if problem.data.weights is None:
-        return
-    if names := [each.name for each in problem.plans if not each.takes_weights]:
-        yield Finding(
-            "fit_warning",
-            None,
-            f"{listing(names)} {'takes' if len(names) == 1 else 'take'} no weights: fitted "
-            "without them, but scored with them.",
-            "Use a model whose fit has a sample_weight parameter.",
-        )

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..common.types import Array
-from ..common.words import count, show
+from ..common.words import count, listing, show
 from ..data.columns import Kind, name_words
 from ..data.dataset import Dataset, same_rows
 from ..data.roles import DUPLICATES, duplicate_groups
@@ -18,6 +18,7 @@ from .finding import Finding
 
 _FEWEST_ROWS = 20
 _GIVEAWAY = 0.985
+_TELLING_ID = 0.1
 _DUPLICATE_SHARE = 0.02
 _FEWEST_TIMES = 8
 _PERSISTENCE = 0.4
@@ -51,6 +52,31 @@ def target_leak(problem: Problem) -> Iterator[Finding]:
                 f"{show(column.name)} alone predicts the target {how} (agreement "
                 f"{strength:.3f}). It may be derived from it, or recorded afterwards.",
                 change={"drop": column.name},
+            )
+
+
+def telling_id(problem: Problem) -> Iterator[Finding]:
+    """A row ID that some model gets, in a table that is sorted by the target or nearly so."""
+    data = problem.data
+    if len(data) < _FEWEST_ROWS or problem.splits.times is not None:
+        return
+    rows = sample_rows(len(data))
+    for name in data.row_ids:
+        if not (users := [plan.name for plan in problem.plans if name in plan.columns]):
+            continue
+        order = np.argsort(data.column(name).sortable[rows], kind="stable")
+        first, second = order[:-1], order[1:]
+        if data.groups is not None:  # Rows of one group agree anyway, and stay on one side.
+            apart = data.groups[rows[first]] != data.groups[rows[second]]
+            first, second = first[apart], second[apart]
+        strength = agreement(data, rows, first, second)
+        if strength > max(_TELLING_ID, 4 / np.sqrt(max(1, len(first)))):
+            yield Finding(
+                "target_leak",
+                name,
+                f"The row ID {show(name)} predicts the target (agreement {strength:.2f} between "
+                f"neighbours) and reaches {listing(users, 3)}. New rows will not have that order.",
+                change={"drop": name},
             )
 
 

@@ -132,7 +132,9 @@ def _count_partitions(tests: list[Array], n_rows: int) -> int:
     return repeats if covered and not (ends % n_rows).any() else 0
 
 
-def seed_splitter(splitter: Any, seed: int) -> None:
+def seed_splitter(splitter: Any, seed: int) -> bool:
+    """Seed a splitter that shuffles and has no seed, and say whether it was one."""
     unseeded = getattr(splitter, "random_state", 0) is None and hasattr(splitter, "get_n_splits")
-    if unseeded and getattr(splitter, "shuffle", True):
+    if unseeded := unseeded and bool(getattr(splitter, "shuffle", True)):
         splitter.random_state = seed
+    return unseeded

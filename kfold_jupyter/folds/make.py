@@ -8,15 +8,15 @@ from sklearn import model_selection as sk
 
 from ..common.errors import InputError
 from ..common.quiet import ignoring
+from ..common.sklearn_compat import held_out_rows, rows_by_fold
 from ..common.types import Array
 from ..common.words import count
 from ..data.dataset import Dataset
+from .inner import MOST_GROUP_TRIALS, later_blocks
 from .splits import Splits
 
 MOST_FITS = 100_000
 _USUAL_K, _LEAST_K_FOR_RARE_CLASS = 10, 5
-# scikit-learn's stratified group splitter loops in Python over every group and fold.
-_MOST_GROUP_TRIALS = 20_000
 _MOST_MASK_CELLS = 2_000_000
 
 
@@ -33,11 +33,6 @@ class Structure:
     def of(cls, data: Dataset) -> "Structure":
         classes = data.target.values if data.target.n_classes else None
         return cls(len(data), classes, data.groups, data.times)
-
-    def take(self, rows: Array) -> "Structure":
-        parts = (self.classes, self.groups, self.times)
-        ranks = [p if p is None else np.unique(p[rows], return_inverse=True)[1] for p in parts]
-        return Structure(len(rows), *ranks)
 
     def most_folds(self) -> tuple[int, str]:
         """The largest k, and a phrase for what limits it."""
@@ -122,7 +117,7 @@ def _time_folds(times: Array, k: int, gap: int) -> Splits:
             f"gap={gap} leaves the first fold nothing to train on: only {count(half, 'time')} "
             f"come before it. Use a gap below {half}."
         )
-    starts = np.array([block[0] for block in np.array_split(np.arange(half, n_times), k)])
+    starts = np.array([block[0] for block in later_blocks(n_times, k)])
     fold_of = np.searchsorted(starts, times, side="right") - 1
     rows = np.argsort(fold_of, kind="stable")[np.count_nonzero(fold_of < 0) :]
     return Splits(
@@ -174,27 +169,14 @@ def _draw(splitter: Any, structure: Structure) -> list[Array] | None:
     slow = k * structure.n_rows > _MOST_MASK_CELLS and k > 100
     if groups is not None:
         stratified = isinstance(splitter, sk.StratifiedGroupKFold)
-        if slow or (stratified and (groups.max() + 1) * k > _MOST_GROUP_TRIALS):
+        if slow or (stratified and (groups.max() + 1) * k > MOST_GROUP_TRIALS):
             return None
-    elif slow:
-        return _without_masks(splitter, structure)
     placeholder = np.empty((structure.n_rows, 0))
     with ignoring("sklearn"):  # Its warning about a rare class is our rare_class finding.
+        if slow:
+            return held_out_rows(splitter, structure.n_rows, structure.classes)
         tests = [test for _, test in splitter.split(placeholder, structure.classes, groups)]
     return tests if all(map(len, tests)) else None
-
-
-def _without_masks(splitter: Any, structure: Structure) -> list[Array]:
-    """The same folds as `split` gives, which builds a mask of all rows for each."""
-    placeholder = np.empty((structure.n_rows, 0))
-    if isinstance(splitter, sk.KFold):
-        return [np.sort(test) for test in splitter._iter_test_indices(placeholder)]
-    with ignoring("sklearn"):
-        return _rows_by_fold(splitter._make_test_folds(placeholder, structure.classes))
-
-
-def _rows_by_fold(fold_of: Array) -> list[Array]:
-    return np.split(np.argsort(fold_of, kind="stable"), np.cumsum(np.bincount(fold_of))[:-1])
 
 
 def _deal_groups(
@@ -211,4 +193,4 @@ def _deal_groups(
         rarest = np.zeros(len(sizes), dtype=int)
         np.maximum.at(rarest, groups, rarity[classes])
         keys.append(rarest)
-    return _rows_by_fold((np.argsort(np.lexsort(keys)) % k)[groups])
+    return rows_by_fold((np.argsort(np.lexsort(keys)) % k)[groups])

@@ -80,6 +80,9 @@ class Splits:
             trains={fold: rows for fold, rows in self.trains.items() if fold < k},
         )
 
+    def fold(self, number: int) -> "Fold":
+        return Fold(number, self, number)
+
     def fold_name(self, fold: int) -> str:
         repeat, place = divmod(fold, self.k)
         return f"{repeat + 1}.{place + 1}" if self.repeats > 1 else str(place + 1)
@@ -96,6 +99,31 @@ class Splits:
         if self.times is not None and self.cutoffs is not None:
             return np.flatnonzero(self.times < self.cutoffs[fold])
         return complement(self.test(fold), self.n_rows)
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """One split by itself. Its rows are made on request, and it pickles without the others."""
+
+    number: int
+    splits: Splits
+    place: int  # In `splits`.
+
+    @property
+    def train(self) -> Array:
+        return self.splits.train(self.place)
+
+    @property
+    def test(self) -> Array:
+        return self.splits.test(self.place)
+
+    @property
+    def trains_on_the_rest(self) -> bool:
+        return self.place not in self.splits.trains and self.splits.cutoffs is None
+
+    def __reduce__(self) -> tuple[type, tuple[int, Splits, int]]:
+        trains = {} if self.trains_on_the_rest else {0: self.train}
+        return Fold, (self.number, Splits.of(self.splits.n_rows, [self.test], trains=trains), 0)
 
 
 def complement(rows: Array, n_rows: int) -> Array:

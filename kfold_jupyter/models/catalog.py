@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, StandardScaler
 
 from ..common.errors import InputError
-from ..common.sklearn_compat import defaults
+from ..common.sklearn_compat import l1_penalty
 from ..common.types import Estimator
 from ..data.dataset import Dataset
 from ..data.target import CLASSIFICATION
@@ -30,11 +30,9 @@ def _on_scaled_target(make: Maker) -> Maker:
     return lambda: _make(wrap, regressor=make(), transformer=StandardScaler())()
 
 
-def _sparse_logistic() -> Estimator:
+def _sparse_logistic() -> Any:
     model = _make("linear_model.LogisticRegression", solver="saga", max_iter=1000, tol=1e-3)()
-    # scikit-learn 1.8 replaced `penalty` with `l1_ratio`.
-    takes_penalty = defaults(type(model)).get("penalty") == "l2"
-    return model.set_params(**({"penalty": "l1"} if takes_penalty else {"l1_ratio": 1.0}))
+    return model.set_params(**l1_penalty(type(model)))
 
 
 @dataclass(frozen=True)
@@ -110,7 +108,7 @@ def quick_names(is_sparse: bool) -> list[str]:
     return ["linear", "tree"] if is_sparse else ["linear", "tree", "boosting"]
 
 
-def catalog_model(name: str, data: Dataset) -> Estimator:
+def catalog_model(name: str, data: Dataset) -> Any:
     entry = CATALOG[name]
     make = entry.classifier if data.target.n_classes else entry.regressor
     if make is None:
@@ -120,5 +118,5 @@ def catalog_model(name: str, data: Dataset) -> Estimator:
     return make().set_params(**(entry.when_small if len(data) < _LARGE_TABLE else {}))
 
 
-def behind_scaler(model: Estimator, is_sparse: bool) -> Estimator:
+def behind_scaler(model: Estimator, is_sparse: bool) -> Any:
     return make_pipeline(MaxAbsScaler() if is_sparse else StandardScaler(), model)

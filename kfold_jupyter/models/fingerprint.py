@@ -7,38 +7,40 @@ import sys
 from collections.abc import Hashable
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ..common.sklearn_compat import clones_plainly, output_format, requests_of, scorer_parts
+from ..common.standalone import PACKAGE
 from .introspect import LIBRARIES, has_parameters, package_of, parameters
 
 _SCALARS = {
     *(type(None), bool, int, float, str, bytes, slice, range, Decimal, pd.Timestamp),
     *(type(pd.NA), type(pd.NaT), datetime.date, datetime.datetime),
 }
-_TRUSTED = LIBRARIES | {"numpy", "builtins"}
-# State that `clone` carries over although it is not a parameter.
-_HIDDEN_STATE = ("_metadata_request", "_skl_callbacks")
+_TRUSTED = LIBRARIES | {"numpy", "builtins", PACKAGE}
 
 
 @dataclass(frozen=True)
-class Signature:
+class Fingerprint:
     """Equal keys mean equal behaviour within one call, and across calls too if `library_only`."""
 
     key: Hashable
     library_only: bool
 
 
-def signature(thing: Any) -> Signature:
+def fingerprint(thing: Any) -> Fingerprint:
     foreign: list[Any] = []
     key = _describe(thing, foreign)
-    return Signature(key, not foreign)
+    return Fingerprint(key, not foreign)
 
 
 def _describe(thing: Any, foreign: list[Any]) -> Hashable:
+    """Nested tuples of text. Each object that has no such form is added to `foreign`."""
     kind = type(thing)
     if kind in _SCALARS or isinstance(thing, np.generic | np.dtype):
         return repr(thing)
@@ -49,34 +51,26 @@ def _describe(thing: Any, foreign: list[Any]) -> Hashable:
         return found
     if is_library_name(thing):
         return f"{getattr(thing, '__module__', 'numpy')}.{thing.__name__}"
-    reads_files = package_of(thing) == "sklearn" and getattr(thing, "input", "") in (
-        "file",
-        "filename",
-    )
-    if has_parameters(thing) and clones_plainly(thing) and not reads_files:
-        output = getattr(thing, "_sklearn_output_config", None)
-        return _describe((kind, parameters(thing), output), foreign)
-    if package_of(thing) == "sklearn" and (hasattr(kind, "split") or "selector" in kind.__name__):
+    from_sklearn = package_of(thing) == "sklearn"
+    if has_parameters(thing) and clones_plainly(thing):
+        settings = parameters(thing)
+        if not (from_sklearn and settings.get("input") in ("file", "filename")):
+            return _describe((kind, settings, output_format(thing), requests_of(thing)), foreign)
+    elif kind is partial:
+        return _describe((thing.func, thing.args, thing.keywords), foreign)
+    elif scorer := scorer_parts(thing):
+        return _describe((*scorer, requests_of(thing)), foreign)
+    elif from_sklearn and (hasattr(kind, "split") or "selector" in kind.__name__):
         return _describe((kind, getattr(thing, "__dict__", id(thing))), foreign)
     foreign.append(thing)
     return id(thing)
 
 
-def clones_plainly(estimator: Any) -> bool:
-    cloner = getattr(type(estimator), "__sklearn_clone__", None)
-    plain = cloner is None or cloner.__qualname__.startswith(
-        ("BaseEstimator.", "_BaseComposition.")
-    )
-    return plain and not any(name in vars(estimator) for name in _HIDDEN_STATE)
-
-
 def is_library_name(thing: Any) -> bool:
     if isinstance(thing, np.ufunc):
         return getattr(np, thing.__name__, None) is thing
-    if (
-        not (inspect.isclass(thing) or inspect.isfunction(thing))
-        or package_of(thing) not in _TRUSTED
-    ):
+    is_named = inspect.isclass(thing) or inspect.isfunction(thing)
+    if not is_named or package_of(thing) not in _TRUSTED:
         return False
     return getattr(sys.modules.get(thing.__module__), thing.__name__, None) is thing
 

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
-from ..common.types import Array, Estimator, Rows
+from ..common.standalone import standalone
+from ..common.types import Array, Rows
 from ..data.target import Target
 from .introspect import last_step
 from .prediction import Prediction, PredictionError, predict, read_output
@@ -22,7 +23,7 @@ def call_function(
     **keywords: Any,
 ) -> Prediction:
     n_rows, index = X_test.shape[0], getattr(X_test, "index", None)
-    seen = None if classes is None else np.flatnonzero(pd.Index(classes).isin(y_train))
+    seen = None if classes is None else np.flatnonzero(pd.Index(classes).isin(np.ravel(y_train)))
     output = function(X_train, y_train, X_test, **keywords)
     if isinstance(output, pd.Series | pd.DataFrame) and isinstance(index, pd.Index):
         output = _in_test_order(output, index)
@@ -65,10 +66,12 @@ class FunctionModel(BaseEstimator):  # type: ignore[misc]
         return values if self.classes is None else self.classes[values]
 
 
+@standalone
 class FunctionRegressor(RegressorMixin, FunctionModel):  # type: ignore[misc]
     pass
 
 
+@standalone
 class FunctionClassifier(ClassifierMixin, FunctionModel):  # type: ignore[misc]
     def predict_proba(self, X: Rows) -> Array:
         if (proba := self.prediction(X).proba) is None:
@@ -76,11 +79,11 @@ class FunctionClassifier(ClassifierMixin, FunctionModel):  # type: ignore[misc]
         return proba
 
 
-def as_estimator(function: Callable[..., Any], target: Target) -> Estimator:
+def as_estimator(function: Callable[..., Any], target: Target) -> Any:
     return (FunctionClassifier if target.n_classes else FunctionRegressor)(function, target.classes)
 
 
-def predict_any(model: Estimator, X: Rows, classes: Array | None, copy: bool) -> Prediction:
+def predict_any(model: Any, X: Rows, classes: Array | None, copy: bool) -> Prediction:
     """`predict`, but a function is called once only and may return labels or probabilities."""
     if not isinstance(final := last_step(model), FunctionModel):
         return predict(model, X, classes, copy)

@@ -10,7 +10,7 @@ from ..common.errors import InputError, suggest
 from ..common.types import Estimator
 from ..common.words import show
 from ..folds.make import MOST_FITS, too_many_fits
-from .introspect import has_parameters
+from .introspect import has_parameters, unfitted_copy
 from .naming import settings_text, unique_names
 
 
@@ -48,7 +48,7 @@ def grid(
     found.settings = dict(zip(names, settings, strict=True))
     for name, each in found.settings.items():
         full = {_full_name(key, known, each): value for key, value in each.items()}
-        found[name] = clone(estimator).set_params(**clone(full, safe=False))
+        found[name] = unfitted_copy(estimator).set_params(**clone(full, safe=False))
     return found
 
 

@@ -1,20 +1,19 @@
-"""Look inside estimators: their parameters, their parts and what they accept."""
+"""Look inside estimators: their parameters and their parts."""
 
+import copy
 import inspect
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
-import sklearn
 from sklearn.base import clone
 from sklearn.pipeline import FeatureUnion, Pipeline
-from sklearn.utils.validation import has_fit_parameter
 
-from ..common.sklearn_compat import defaults
+from ..common.sklearn_compat import clones_plainly, defaults, estimator_type, tags_of
 from ..common.types import Estimator
 from ..data.target import CLASSIFICATION, REGRESSION
-from ..folds.custom import seed_splitter
 
-LIBRARIES = frozenset(["sklearn", "imblearn", "lightgbm", "xgboost"])
+LIBRARIES = frozenset(["sklearn", "imblearn", "lightgbm", "xgboost", "catboost"])
 
 
 def package_of(thing: Any) -> str:
@@ -23,22 +22,23 @@ def package_of(thing: Any) -> str:
     return str(getattr(owner, "__module__", "")).partition(".")[0]
 
 
-def is_patched(estimator: Estimator) -> bool:
-    """Whether a scikit-learn estimator's main methods were replaced in this process."""
-    if package_of(estimator) != "sklearn":
-        return False
-    found = (getattr(type(estimator), name, None) for name in ("fit", "fit_transform", "predict"))
-    files = (getattr(getattr(m, "__code__", None), "co_filename", "") for m in found if m)
-    return not all(file.startswith(sklearn.__path__[0]) for file in files)
+def is_a(thing: Any, *names: str) -> bool:
+    """Whether it is of one of these library classes, without importing them."""
+    bases = type(thing).__mro__
+    return any(base.__name__ in names and package_of(base) in LIBRARIES for base in bases)
 
 
 def has_parameters(thing: Any) -> bool:
     return hasattr(type(thing), "get_params")
 
 
+def is_estimator(thing: Any) -> bool:
+    return hasattr(type(thing), "fit")
+
+
 def is_model(thing: Any) -> bool:
     """Whether this is an estimator instance that can predict."""
-    if not hasattr(type(thing), "fit"):
+    if not is_estimator(thing):
         return False
     return hasattr(thing, "predict") or hasattr(type(last_step(thing)), "predict")
 
@@ -73,14 +73,45 @@ def walk(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
             yield from walk(inner, name)
 
 
-def seeded_copy(estimator: Estimator, seed: int) -> Estimator:
-    copy = clone(estimator, safe=False)
-    for _, part in walk(copy):
-        if not has_parameters(part):
-            seed_splitter(part, seed)
-        elif getattr(part, "random_state", 0) is None and "random_state" in parameters(part):
-            part.random_state = seed
-    return copy
+def children(value: Any) -> list[Any]:
+    """The estimators that are fitted as parts of this one, or that this container holds."""
+    if is_a(value, "FrozenEstimator"):
+        return []
+    if has_parameters(value):
+        value = (
+            value.get_params(deep=False) if package_of(value) != "sklearn" else parameters(value)
+        )
+    if not isinstance(value, list | tuple | dict):
+        return []
+    found = []
+    for inner in value.values() if isinstance(value, dict) else value:
+        if is_estimator(inner):
+            found.append(inner)
+        elif isinstance(inner, list | tuple | dict):
+            found += children(inner)
+    return found
+
+
+def parts_of(estimator: Estimator) -> list[Estimator]:
+    """The estimator, and all that are fitted inside it at any depth."""
+    return [estimator, *(part for child in children(estimator) for part in parts_of(child))]
+
+
+def unfitted_copy(estimator: Estimator) -> Any:
+    """A clone that shares nothing with the original, so that either may be changed."""
+    try:
+        duplicate = clone(estimator, safe=False)
+    except RuntimeError:  # CatBoost copies the lists that it is given, which `clone` refuses.
+        duplicate = copy.deepcopy(estimator)
+        for part in parts_of(duplicate):
+            if package_of(part) == "catboost":
+                settings = vars(part)["_init_params"]
+                settings |= {k: tuple(v) for k, v in settings.items() if isinstance(v, list)}
+        duplicate = clone(duplicate, safe=False)
+    if not all(map(clones_plainly, parts_of(duplicate))):
+        with suppress(TypeError):  # What cannot be copied is shared, as scikit-learn would.
+            return copy.deepcopy(duplicate)
+    return duplicate
 
 
 def active_steps(pipeline: Pipeline) -> list[Estimator]:
@@ -89,7 +120,7 @@ def active_steps(pipeline: Pipeline) -> list[Estimator]:
 
 def unrolled(model: Estimator) -> list[Estimator]:
     """A pipeline's steps. A subclass, such as imbalanced-learn's, fits in its own way."""
-    if type(model) is not Pipeline or model.transform_input or not active_steps(model):
+    if type(model) is not Pipeline or not active_steps(model):
         return [model]
     *steps, last = active_steps(model)
     return [*steps, *unrolled(last)]
@@ -101,63 +132,24 @@ def last_step(estimator: Estimator) -> Estimator:
     return estimator
 
 
-def is_search(estimator: Estimator) -> bool:
-    return hasattr(type(estimator), "_run_search")
-
-
 def members(estimator: Estimator) -> list[Estimator]:
     """The estimators to which a search, an ensemble or a union hands its own input."""
     if isinstance(estimator, FeatureUnion):
         inner = [part for _, part in estimator.transformer_list]
     elif package_of(estimator) in LIBRARIES and not isinstance(estimator, Pipeline):
-        inner = [part for _, part in getattr(estimator, "estimators", ())]
-        inner += [getattr(estimator, name, None) for name in ("estimator", "regressor")]
+        found = vars(estimator)
+        inner = [part for _, part in found.get("estimators", ())]
+        inner += [found.get(name) for name in ("estimator", "regressor")]
     else:
         inner = []
-    return [part for part in inner if hasattr(part, "fit")]
-
-
-def first_steps(estimator: Estimator) -> list[Estimator]:
-    """The estimators that meet the data first."""
-    if isinstance(estimator, Pipeline):
-        return first_steps(active_steps(estimator)[0])
-    inner = members(estimator) if hasattr(estimator, "predict") else []
-    if isinstance(estimator, FeatureUnion):
-        inner = members(estimator)
-    return [step for part in inner for step in first_steps(part)] or [estimator]
+    return [part for part in inner if is_estimator(part)]
 
 
 def input_tag(estimator: Estimator, name: str) -> bool:
-    return bool(getattr(getattr(_tags(estimator), "input_tags", None), name, False))
-
-
-def _tags(estimator: Estimator) -> Any:
-    try:
-        return estimator.__sklearn_tags__()
-    except (AttributeError, TypeError):  # Estimators need not declare tags.
-        return None
+    return bool(getattr(getattr(tags_of(estimator), "input_tags", None), name, False))
 
 
 def task_of(estimator: Estimator) -> str | None:
-    step = last_step(estimator)
-    kind: Any = getattr(_tags(step), "estimator_type", None) or getattr(
-        step, "_estimator_type", None
-    )
-    return {"classifier": CLASSIFICATION, "regressor": REGRESSION}.get(kind, kind)
-
-
-def weight_parameter(estimator: Estimator) -> str | None:
-    """The keyword of `fit` that carries row weights to the predictor, if there is one."""
-    if isinstance(estimator, Pipeline):
-        if any(hasattr(step, "fit_resample") for step in active_steps(estimator)):
-            return None  # Resampled rows no longer match their weights.
-        name, step = estimator.steps[-1]
-        inner = weight_parameter(step)
-        return inner and f"{name}__{inner}"
-    found = {weight_parameter(part) for part in members(estimator)}
-    kind = type(estimator).__name__
-    if found and (is_search(estimator) or kind == "TransformedTargetRegressor"):
-        return found.pop()
-    if kind.startswith(("Voting", "Stacking")):
-        return "sample_weight" if found == {"sample_weight"} else None
-    return "sample_weight" if has_fit_parameter(estimator, "sample_weight") else None
+    kind = estimator_type(last_step(estimator))
+    task: str | None = {"classifier": CLASSIFICATION, "regressor": REGRESSION}.get(kind, kind)
+    return task

@@ -1,149 +1,217 @@
-"""Decide what a model is given: which columns, in which form, prepared or not."""
+"""Decide what a model is given: which columns, and whether they must be prepared.
 
-from types import CodeType
+A table that scikit-learn can fit the model on is passed as it is.
+"""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from sklearn.pipeline import Pipeline
 
 from ..common.errors import InputError
 from ..common.types import Estimator
 from ..common.words import count, listing, show
 from ..data.columns import Kind, is_numeric
-from ..data.dataset import Dataset
-from ..preparation.plan import Needs
-from .introspect import (
-    LIBRARIES,
-    active_steps,
-    first_steps,
-    input_tag,
-    last_step,
-    members,
-    package_of,
-    walk,
-)
+from ..data.dataset import Dataset, no_features
+from ..preparation.encoded import Needs, encoded
+from ..preparation.in_place import in_place
+from ..preparation.plan import Preparation, as_documents, as_given, as_kernel, as_numbers
+from . import traits
+from .catalog import CATALOG
+from .introspect import input_tag, is_a, is_estimator, walk
+from .native import converts_to_numbers, layout_for, worded_columns
+from .spec import ModelSpec
 
-_PREPARERS = ("ColumnTransformer", "FunctionTransformer", "Imputer", "Encoder", "SMOTEN", "SMOTENC")
-_VECTORIZERS = ("CountVectorizer", "TfidfVectorizer", "HashingVectorizer")
-_SPARSE_LEARNERS = (
-    *("LogisticRegression", "LogisticRegressionCV", "Ridge", "RidgeClassifier", "LinearSVC"),
-    *("LinearSVR", "SVC", "SGDClassifier", "SGDRegressor", "Perceptron", "MultinomialNB"),
-    *("ComplementNB", "BernoulliNB"),
-)
-_BOOSTERS = ("HistGradientBoosting", "LGBM", "XGB")
+Choice = Callable[[], Preparation]
 
 
-def _kind(step: Any) -> str:
-    return type(step).__name__
+@dataclass(frozen=True)
+class ModelInputs:
+    data: Dataset
+    seed: int
+    prepare: bool | str
+    _made: dict[Hashable, Preparation] = field(default_factory=dict)
+
+    def scales(self, spec: ModelSpec) -> bool:
+        return self.prepare is True or (isinstance(spec.model, str) and CATALOG[spec.model].scaled)
+
+    def choices(self, spec: ModelSpec, model: Any) -> list[Choice]:
+        """Ways to pass the table. Where its classes do not tell what a model takes, several."""
+        data = self.data
+        if isinstance(spec.model, str):
+            return [partial(self._for_catalog, spec, model)]
+        if not is_estimator(model):
+            return [self._for_function]
+        firsts = traits.first_steps(model)
+        if any(input_tag(step, "pairwise") for step in firsts):
+            _require_square(data, spec.name)
+            return [partial(self._make, as_kernel)]
+        if data.table.tabular and all(is_a(step, *traits.VECTORIZERS) for step in firsts):
+            return [partial(self._make, as_documents, _text_column(data, spec.name))]
+        columns = self._columns(_ids_asked_for(model, data))
+        choices: list[Choice] = [partial(self._for_estimator, spec, model, columns)]
+        if not data.table.tabular or (self.prepare is True and not traits.reads_raw_table(model)):
+            return choices
+        own = traits.own_steps(model)
+        if self.prepare is not False and not data.finite and _is_opaque(model, data):
+            choices.insert(0, partial(self._as_given, columns))
+        if own and len(everything := self._columns(data.row_ids)) > len(columns):
+            if (
+                not data.finite
+                and not worded_columns(data, everything)
+                and not traits.reads_raw_table(model)
+            ):
+                choices[-1] = partial(self._for_estimator, spec, model, everything)
+            choices.insert(0, partial(self._as_given, everything))
+        return choices
+
+    def _columns(self, row_ids: list[Any]) -> list[Any]:
+        wanted = {*self.data.features, *row_ids}
+        return [n for n in self.data.table.names if n in wanted] if row_ids else self.data.features
+
+    def _make(self, build: Callable[..., Preparation], *arguments: Any) -> Preparation:
+        """Models that are prepared alike share one preparation, and so its work."""
+        if arguments and isinstance(arguments[0], list) and not arguments[0]:
+            raise no_features(self.data)
+        key = (build, *(tuple(each) if isinstance(each, list) else each for each in arguments))
+        if key not in self._made:
+            self._made[key] = build(self.data, *arguments)
+        return self._made[key]
+
+    def _as_given(self, columns: list[Any]) -> Preparation:
+        return self._make(as_given, columns)
+
+    def _encoded(self, columns: list[Any], needs: Needs) -> Preparation:
+        self._refuse_infinities()
+        return self._make(encoded, columns, needs, self.seed)
+
+    def _for_function(self) -> Preparation:
+        if self.prepare is True and self.data.table.tabular:
+            return self._encoded(self.data.features, Needs(scaled=True))
+        return self._make(as_given, self._columns(self.data.row_ids), False)
+
+    def _for_catalog(self, spec: ModelSpec, model: Estimator) -> Preparation:
+        data = self.data
+        if (dimensions := data.table.rows.ndim) > 2:
+            raise InputError(
+                f"X has {dimensions} dimensions, and {spec.name} needs rows and columns. Flatten "
+                "each row with X.reshape(len(X), -1)."
+            )
+        if data.finite or not data.table.tabular or self.prepare is False:
+            return self._as_given(data.features)
+        needs = _needs_of(model, self.scales(spec))
+        if data.numeric and needs.takes_missing:
+            self._refuse_infinities()
+            return self._as_given(data.features)
+        # Only ridge's penalty keeps a slope that rests on a few outliers in check.
+        needs = replace(needs, tails=is_a(model, "Ridge"), ordinal=is_a(model, traits.HISTOGRAM))
+        return self._encoded(data.features, needs)
+
+    def _for_estimator(self, spec: ModelSpec, model: Estimator, columns: list[Any]) -> Preparation:
+        data, scaled = self.data, self.prepare is True
+        if not data.table.tabular or self.prepare is False:
+            return self._as_given(columns)
+        if traits.reads_raw_table(model) and (
+            not scaled or traits.own_steps(model) or traits.uses_names([model])
+        ):
+            return self._as_given(columns)
+        firsts, worded = traits.first_steps(model), worded_columns(data, columns)
+        are_boosters = all(map(traits.takes_categories, firsts))
+        has_odd_names = data.table.named and any(
+            is_a(s, *traits.FORBIDDEN_IN_NAMES) for s in firsts
+        )
+        if data.finite and not (worded or scaled or has_odd_names or traits.column_settings(model)):
+            return self._as_given(columns)
+        if not (are_boosters and all(not is_a(step, traits.XGBOOST) for step in firsts)):
+            self._refuse_infinities()
+        needs = _needs_of(model, scaled)
+        plain = not scaled and all(converts_to_numbers(data, name) for name in worded)
+        usable = plain and (
+            needs.takes_missing or not any(data.column(name).missing.any() for name in columns)
+        )
+        if usable and not (are_boosters and data.table.named) and not has_odd_names:
+            return self._make(as_numbers if worded else as_given, columns)
+        if are_boosters or traits.column_settings(model) or (usable and has_odd_names):
+            layout = layout_for(model, spec.name, data, columns, scaled)
+            return self._make(in_place, columns, layout, self.seed)
+        return self._encoded(columns, needs)
+
+    def _refuse_infinities(self) -> None:
+        for column in () if self.data.finite else self.data.columns:
+            if column.kind is Kind.NUMBER and (found := int(np.isinf(column.values).sum())):
+                raise InputError(
+                    f"Column {show(column.name)} is infinite in {count(found, 'row')}, often from "
+                    "a division by zero. Make those values missing with "
+                    "X.replace([np.inf, -np.inf], np.nan), or leave the column out with drop."
+                )
 
 
-def prepares_itself(model: Estimator) -> bool:
-    return any(
-        not hasattr(step, "predict")
-        and (package_of(step) not in LIBRARIES or _kind(step).endswith(_PREPARERS + _VECTORIZERS))
-        for step in first_steps(model)
+def _is_opaque(model: Estimator, data: Dataset) -> bool:
+    """Whether only a fit can show that a model takes an untidy table."""
+    if traits.reads_raw_table(model):
+        return False
+    if any(not traits.is_library(step) for step in traits.first_steps(model)):
+        return True
+    # Alone, dates pass for numbers with some estimators.
+    only_dates = all(data.dtypes[name].kind in "mM" for name in data.features)
+    wraps = any(traits.hides_input(step) for step in traits.first_steps(model))
+    return only_dates or wraps or traits.swaps_steps(model)
+
+
+def _needs_of(model: Estimator, scaled: bool) -> Needs:
+    return Needs(
+        scaled=scaled,
+        takes_missing=traits.takes_missing(model),
+        sparse_text=traits.takes_sparse_text(model),
+        non_negative=traits.needs_non_negative(model),
     )
 
 
-def reads_text(model: Estimator) -> bool:
-    return all(
-        any(base.__name__ in _VECTORIZERS for base in type(step).__mro__)
-        for step in first_steps(model)
-    )
+def _ids_asked_for(model: Estimator, data: Dataset) -> list[Any]:
+    """The row IDs that a model's settings name, or all of them if any goes by position."""
+    if not data.row_ids:
+        return []
+    named = set()
+    for setting, value in traits.column_settings(model):
+        picks = [each for _, each in walk(_listed(value)) if not isinstance(each, list | tuple)]
+        counts_features = len(picks) == len(data.features) and traits.has_one_per_column(
+            setting, picks
+        )
+        worded = all(isinstance(pick, str) for pick in picks)
+        if not (counts_features or worded) or (
+            isinstance(value, str) and setting != "transformers"
+        ):
+            return data.row_ids
+        named |= {pick for pick in picks if isinstance(pick, str)}
+    return [name for name in data.row_ids if name in named]
 
 
-def text_column(data: Dataset, name: str) -> Any:
+def _listed(value: Any) -> Any:
+    if isinstance(value, str | slice) or not hasattr(value, "__iter__"):
+        return [value]
+    return value.tolist() if hasattr(value, "tolist") else list(value)
+
+
+def _text_column(data: Dataset, name: str) -> Any:
     """The one column that a text vectorizer should get."""
-    usable = data.features + data.row_ids
-    worded = [column for column in usable if not is_numeric(data.dtypes[column])]
+    worded = [n for n in data.features + data.row_ids if not is_numeric(data.dtypes[n])]
     free = [column for column in worded if data.column(column).kind is Kind.TEXT]
     for found in (worded, [column for column in worded if column in data.features], free):
         if len(found) == 1:
             return found[0]
+    which = f": {listing(map(show, worded))}" if worded else ""
     raise InputError(
         f"{name} starts with a text vectorizer, which reads one column, but X has "
-        f"{count(len(worded), 'text column')}{': ' * bool(worded)}{listing(map(show, worded))}. "
-        "Pass that column alone, or choose it with a ColumnTransformer."
+        f"{count(len(worded), 'text column')}{which}. Pass that column alone, or choose it with "
+        "a ColumnTransformer."
     )
 
 
-def uses_names(model: Estimator) -> bool:
-    """Whether a model made of library parts may look at column names or dtypes."""
-    for parameter, value in walk(model):
-        if _kind(value) in ("ColumnTransformer", "FunctionTransformer", "SMOTENC"):
-            return True
-        if (
-            "constraints" in parameter or parameter in ("monotonic_cst", "categorical_features")
-        ) and (isinstance(value, dict | list | tuple | np.ndarray | pd.Index)):
-            return True
-    return False
-
-
-def asked_for(model: Any, data: Dataset) -> list[Any]:
-    """The row IDs that a model names, or all of them if it picks columns by position."""
-    if not data.row_ids:
-        return []
-    code = getattr(model, "__code__", None)
-    texts = _constants(code) if code else set()
-    for _, value in walk(model):
-        if _kind(value) == "ColumnTransformer":
-            picks = [pick for _, _, pick in value.transformers if not callable(pick)]
-            if any(isinstance(p, slice) or np.asarray(p).dtype.kind in "bi" for p in picks):
-                return data.row_ids
-            texts |= {name for pick in picks for name in np.ravel(pick).tolist()}
-        elif _kind(value) == "FunctionTransformer":
-            texts |= _constants(getattr(value.func, "__code__", None))
-        elif package_of(value) not in LIBRARIES and hasattr(value, "fit"):
-            texts |= {part for _, part in walk(value) if isinstance(part, str)}
-    return [name for name in data.row_ids if name in texts]
-
-
-def _constants(code: Any) -> set[Any]:
-    if isinstance(code, CodeType):
-        return _constants(code.co_consts)
-    if isinstance(code, tuple | frozenset):
-        return {text for part in code for text in _constants(part)}
-    return {code} if isinstance(code, str) else set()
-
-
-def takes_missing(model: Estimator) -> bool:
-    if isinstance(model, Pipeline):
-        for step in active_steps(model):
-            if _kind(step).endswith("Imputer"):
-                return True
-            if not takes_missing(step):
-                return False
-        return True
-    inner = members(model)
-    if inner and not _kind(model).startswith(("RandomForest", "ExtraTrees", "AdaBoost")):
-        return all(map(takes_missing, inner))
-    return input_tag(model, "allow_nan")
-
-
-def needs_of(model: Estimator, scaled: bool) -> Needs:
-    firsts = first_steps(model)
-    alone = not isinstance(model, Pipeline) or len(active_steps(model)) == 1
-    return Needs(
-        scaled=scaled,
-        takes_missing=takes_missing(model),
-        sparse_text=alone
-        and all(_kind(step) in _SPARSE_LEARNERS for step in firsts)
-        and getattr(model, "solver", None) not in ("cholesky", "svd"),
-        non_negative=any(
-            getattr(value, "__name__", "") == "chi2"
-            or (hasattr(value, "fit") and input_tag(value, "positive_only"))
-            for _, value in walk(model)
-        ),
-        ordinal=alone and _kind(last_step(model)).startswith(_BOOSTERS),
-    )
-
-
-def refuse_infinities(data: Dataset) -> None:
-    for column in data.columns:
-        if column.kind is Kind.NUMBER and (found := int(np.isinf(column.values).sum())):
-            raise InputError(
-                f"Column {show(column.name)} is infinite in {count(found, 'row')}, often from a "
-                "division by zero. Make those gaps with X.replace([np.inf, -np.inf], np.nan), "
-                "or leave the column out with drop."
-            )
+def _require_square(data: Dataset, name: str) -> None:
+    if len(data.features) != len(data.given):
+        raise InputError(
+            f"{name} takes a precomputed kernel or distances, so X must be square, but it is "
+            f"{len(data.given):,} by {len(data.features):,}. Pass the full matrix."
+        )

@@ -7,8 +7,9 @@ from typing import Any
 
 from sklearn.pipeline import Pipeline
 
+from ..common.sklearn_compat import is_search
 from ..common.words import show
-from .introspect import active_steps, changed_parameters, is_search, last_step
+from .introspect import active_steps, changed_parameters, last_step
 
 BASELINE = "baseline"
 _INCIDENTAL = frozenset(["random_state", "n_jobs", "verbose", "verbosity", "max_iter"])

@@ -1,153 +1,226 @@
-"""A model matched to the data: seeded, with its columns and its preparation."""
+"""The one plan by which a model is run, refitted, studied and printed."""
 
 import inspect
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
+from weakref import WeakKeyDictionary
 
+import numpy as np
+import pandas as pd
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from ..common.errors import InputError
-from ..common.types import Estimator
-from ..data import readers
-from ..data.dataset import Dataset, no_features
-from ..preparation.plan import Needs, Preparation, plan_preparation
-from ..preparation.reader import Reader
-from . import model_inputs
-from .catalog import CATALOG, behind_scaler, catalog_model
-from .fingerprint import Signature, signature
+from ..common.generators import Generators
+from ..common.isolation import capture_output
+from ..common.log import log
+from ..common.types import Array, Estimator
+from ..data.dataset import Dataset
+from ..data.table import take_rows
+from ..preparation.plan import KERNEL, Preparation, text_labels
+from .catalog import behind_scaler, catalog_model
+from .fingerprint import Fingerprint, fingerprint
 from .function_model import as_estimator
-from .introspect import first_steps, input_tag, last_step, seeded_copy, weight_parameter
+from .inner_folds import allow_inner_folds, splits_inside
+from .introspect import is_estimator, last_step, parts_of, unfitted_copy
+from .labels import with_codes_where_needed
+from .model_inputs import ModelInputs
+from .native import allow_categories
+from .seeds import give_seeds
 from .spec import ModelSpec
-from .wrappers import CodedLabels, needs_codes
+from .training import Training
+from .traits import boosts_last_class, reads_raw_table, tunes_for_label_one
+from .weights import WEIGHT, refuses_weights, request_weights, route_weights, weight_keyword
+from .wrappers import CodedLabels, TablePipeline
+
+_TRIAL_ROWS, _TRIAL_ROWS_PER_CLASS = 200, 10
+# What a trial showed holds for as long as the data do, which in a panel is many runs.
+_tried: WeakKeyDictionary[Dataset, dict[Any, tuple[Any, int]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
 class FitPlan:
+    """Rows pass through `preparation` to `model`, which is fitted as `training` says."""
+
     spec: ModelSpec
-    model: Any
-    columns: list[Any]
-    form: str = "frame"  # As in `readers.select`.
-    preparation: Preparation | None = None
-    coded: bool = False
-    pairwise: bool = False
+    preparation: Preparation
+    model: Any  # A function, or an unfitted estimator with its seeds and its labels' codes.
+    training: Training
+    seeded: bool = False  # The user left some part of it without a seed.
 
     @property
     def name(self) -> str:
         return self.spec.name
 
     @property
-    def is_function(self) -> bool:
-        return not hasattr(self.model, "fit")
-
-    @cached_property
-    def signature(self) -> Signature:
-        return signature(self.model)
+    def columns(self) -> list[Any]:
+        return self.preparation.columns
 
     @property
-    def takes_weights(self) -> bool:
-        if self.is_function:
-            return "sample_weight" in inspect.signature(self.model).parameters
-        return weight_parameter(self.model) is not None
+    def is_function(self) -> bool:
+        return not is_estimator(self.model)
+
+    @property
+    def is_pairwise(self) -> bool:
+        return self.preparation.key == KERNEL
+
+    @property
+    def codes_labels(self) -> bool:
+        return any(isinstance(part, CodedLabels) for part in parts_of(self.model))
+
+    @property
+    def predictor(self) -> Any:
+        """The last step, as the user wrote it."""
+        final = last_step(self.model)
+        return last_step(final.estimator) if isinstance(final, CodedLabels) else final
 
     @property
     def gives_scores(self) -> bool:
-        final = last_step(self.model)
-        return hasattr(final, "predict_proba") or hasattr(final, "decision_function")
+        return any(hasattr(self.predictor, n) for n in ("predict_proba", "decision_function"))
 
-    def front(self, data: Dataset) -> list[tuple[str, Estimator]]:
-        """The pipeline steps that lead from raw rows to the model."""
-        if self.preparation:
-            return self.preparation.transformers()
-        table = data.table
-        whole = len(self.columns) == len(table.names) and not table.single
-        plain_names = len({isinstance(name, str) for name in self.columns}) == 1
-        if not table.tabular or (whole and plain_names and self.form != "text"):
-            return []
-        form = self.form if table.named or self.form == "text" else "array"
-        settings = {"columns": self.columns, "form": form}
-        return [("select", Reader(readers.select, settings))]
+    @cached_property
+    def fingerprint(self) -> Fingerprint:
+        return fingerprint(self.model)
 
-    def standalone(self, data: Dataset) -> Estimator:
-        """An unfitted estimator that takes raw rows and labels."""
-        model = as_estimator(self.model, data.target) if self.is_function else self.model
-        if front := self.front(data):
-            model = Pipeline([*front, ("model", model)])
-        model = clone(model, safe=False)
-        return CodedLabels(model) if self.coded else model
+    @property
+    def library_only(self) -> bool:
+        return self.fingerprint.library_only and not self.is_function
+
+    def estimator(self, reads: bool) -> Estimator:
+        """An unfitted estimator for raw rows, or without `reads` for rows that are already read."""
+        model = as_estimator(self.model, self.training.target) if self.is_function else self.model
+        reader, encoder = self.preparation.reader, self.preparation.encoder
+        reads = reads and not (reader.form == "matrix" and len(self.columns) == reader.width)
+        front: list[tuple[str, Any]] = [("read", reader)] if reads else []
+        front += [] if encoder is None else [("prepare", encoder)]
+        if front:
+            steps = model.steps if type(model) is Pipeline else [("model", model)]
+            names = text_labels([name for name, _ in [*steps, *front]])[len(steps) :]
+            front = [(name, step) for name, (_, step) in zip(names, front, strict=True)]
+            model = (TablePipeline if reads else Pipeline)([*front, *steps])
+        fresh: Estimator = clone(model, safe=False)
+        return fresh
+
+    def fit(self, data: Dataset, rows: Array) -> Estimator:
+        model, training = self.estimator(reads=True), self.training
+        with Generators(training.seed).for_own_code():
+            training.fit(model, take_rows(data.table.rows, rows), training.labels(rows), rows)
+        return model
 
 
-def match_models(
-    specs: list[ModelSpec], data: Dataset, seed: int, prepare: bool | str
+def library_positive(plan: FitPlan) -> int | None:
+    """The class that a model's settings favour or tune for, if it is not the positive one."""
+    target = plan.training.target
+    if target.positive is None or target.classes is None or plan.is_function:
+        return None
+    coders = [part for part in parts_of(plan.model) if isinstance(part, CodedLabels)]
+    labels = target.classes.tolist()
+    theirs = None
+    if coders and (boosts_last_class(plan.model) or tunes_for_label_one(plan.model)):
+        theirs = 0 if coders[0].reverse else 1
+    elif boosts_last_class(plan.model):
+        theirs = 1
+    elif tunes_for_label_one(plan.model) and 1 in labels:
+        theirs = labels.index(1)
+    return None if theirs == target.positive else theirs
+
+
+def plan_models(
+    specs: list[ModelSpec], data: Dataset, seed: int, gap: int, prepare: bool | str
 ) -> list[FitPlan]:
-    plans: dict[Needs, Preparation] = {}
-    return [_match(spec, data, seed, prepare, plans) for spec in specs]
+    planner = _Planner(ModelInputs(data, seed, prepare), gap)
+    return [planner.plan(spec) for spec in specs]
 
 
-def _match(
-    spec: ModelSpec, data: Dataset, seed: int, prepare: bool | str, plans: dict[Needs, Preparation]
-) -> FitPlan:
-    model, scaled = spec.model, prepare is True
-    if from_catalog := isinstance(model, str):
-        scaled = scaled or CATALOG[model].scaled
-        model = catalog_model(model, data)
-    as_passed = "series" if data.table.single and not data.numeric else "frame"
-    plan = FitPlan(spec, model, data.features, as_passed)
-    own_preparation = plan.is_function
-    if not plan.is_function:
-        model = seeded_copy(model, seed)
-        classes = data.target.classes
-        coded = classes is not None and needs_codes(model, classes)
-        plan = replace(plan, model=model, coded=coded)
-        if any(input_tag(step, "pairwise") for step in first_steps(model)):
-            return _pairwise(plan, data)
-        if model_inputs.reads_text(model) and data.table.tabular:
-            return replace(plan, columns=[model_inputs.text_column(data, spec.name)], form="text")
-        own_preparation = model_inputs.prepares_itself(model)
-    if kept := model_inputs.asked_for(model, data):
-        wanted = {*data.features, *kept}
-        plan = replace(plan, columns=[n for n in data.table.names if n in wanted])
-    if not plan.columns:
-        raise no_features(data)
+@dataclass(frozen=True)
+class _Planner:
+    inputs: ModelInputs
+    gap: int
 
-    if (dimensions := data.table.rows.ndim) > 2 and from_catalog:
-        raise InputError(
-            f"X has {dimensions} dimensions, and {spec.name} needs rows and columns. Flatten "
-            "each row with X.reshape(len(X), -1)."
-        )
-    asked = prepare is True
-    if data.table.tabular and prepare is not False and (asked or not own_preparation):
-        if not data.finite:
-            model_inputs.refuse_infinities(data)
-        ready = data.finite or (data.numeric and model_inputs.takes_missing(model))
-        if own_preparation and not plan.is_function and _may_use_names(plan):
-            return plan  # Encoding would take away the columns that it picks.
-        if not ready or (asked and not from_catalog):
-            # Only ridge's penalty keeps a slope that rests on a few outliers in check.
-            tails = from_catalog and type(model).__name__ == "Ridge"
-            needs = replace(model_inputs.needs_of(model, scaled), tails=tails)
-            if needs not in plans:
-                plans[needs] = plan_preparation(data, needs, seed)
-            return replace(plan, preparation=plans[needs], form="array")
-    if scaled and not own_preparation:
-        plan = replace(plan, model=behind_scaler(model, data.is_sparse))
-    if data.numeric and not kept and not _may_use_names(plan):
-        return replace(plan, form="array")
-    return plan
+    def plan(self, spec: ModelSpec) -> FitPlan:
+        """The first way of giving a model the table that works. Mostly there is only one."""
+        data = self.inputs.data
+        model = catalog_model(spec.model, data) if isinstance(spec.model, str) else spec.model
+        choices = self.inputs.choices(spec, model)
+        if len(choices) == 1:
+            return self._complete(spec, model, choices[0]())
+        known, key = _tried.setdefault(data, {}), (id(model), self.inputs.prepare)
+        if key not in known:
+            working = (n for n, choice in enumerate(choices) if self._works(spec, model, choice))
+            known[key] = model, next(working, 0)
+        return self._complete(spec, model, choices[known[key][1]]())
 
-
-def _may_use_names(plan: FitPlan) -> bool:
-    if plan.is_function or not plan.signature.library_only:
+    def _works(self, spec: ModelSpec, model: Any, choice: Any) -> bool:
+        data = self.inputs.data
+        rows = _trial_rows(data)
+        try:
+            plan = self._complete(spec, model, choice())
+            with capture_output(), Generators(0).for_own_code():
+                plan.fit(data, rows).predict(take_rows(data.table.rows, rows))
+        except Exception as error:  # The user's code may raise anything.
+            log.debug("A trial fit of %s failed: %r", spec.name, error)
+            return False
         return True
-    return model_inputs.uses_names(plan.model)
+
+    def _complete(self, spec: ModelSpec, model: Any, preparation: Preparation) -> FitPlan:
+        data, seed = self.inputs.data, self.inputs.seed
+        target = data.target
+        if not is_estimator(model):
+            beside_frame = data.table.named and preparation.encoder is None
+            is_category = isinstance(target.examples.dtype, pd.CategoricalDtype)
+            container = pd.Series if beside_frame or is_category else np.ndarray
+            weights = data.weights if WEIGHT in inspect.signature(model).parameters else None
+            training = Training(target, seed, container, data.table.index, weights)
+            return FitPlan(spec, preparation, model, training)
+        from_catalog = isinstance(spec.model, str)
+        model = model if from_catalog else unfitted_copy(model)
+        seeded = give_seeds(model, seed, stratify=bool(target.n_classes)) and not from_catalog
+        allow_categories(model, preparation)
+        unscaled = self.inputs.scales(spec) and not preparation.scaled
+        if unscaled and preparation.key != KERNEL and not reads_raw_table(model):
+            model = behind_scaler(model, data.is_sparse)
+        training = self._with_inner_folds(Training(target, seed), spec, model, preparation)
+        model = with_codes_where_needed(model, target, spec.name)
+        if data.weights is not None:
+            routed = route_weights(model)
+            if routed and preparation.encoder is not None:
+                preparation = replace(preparation, encoder=_refusing_weights(preparation.encoder))
+            if routed or (weight_keyword(model) and not refuses_weights(model)):
+                training = replace(training, weights=data.weights, routed=routed)
+        plan = FitPlan(spec, preparation, model, training, seeded)
+        if plan.library_only:
+            return plan
+        own = replace(training, container=target.container, index=data.table.index)
+        return replace(plan, training=own)
+
+    def _with_inner_folds(
+        self, training: Training, spec: ModelSpec, model: Estimator, preparation: Preparation
+    ) -> Training:
+        data = self.inputs.data
+        if data.groups is None and data.times is None:
+            return training
+        parts = [part for part in (preparation.encoder, model) if part is not None]
+        if not any(map(splits_inside, parts)):
+            return training
+        for part in parts:
+            allow_inner_folds(part, spec.name, "time" if data.groups is None else "groups")
+        return replace(training, groups=data.groups, times=data.times, gap=self.gap)
 
 
-def _pairwise(plan: FitPlan, data: Dataset) -> FitPlan:
-    if len(data.features) != len(data.given):
-        raise InputError(
-            f"{plan.name} takes a precomputed kernel or distances, so X must be square, but "
-            f"it is {len(data.given):,} by {len(data.features):,}. Pass the full matrix."
-        )
-    columns = [data.features[position] for position in data.positions]
-    return replace(plan, columns=columns, form="array", pairwise=True)
+def _refusing_weights(encoder: Estimator) -> Estimator:
+    duplicate: Estimator = clone(encoder)
+    with config_context(enable_metadata_routing=True):
+        request_weights(duplicate, wanted=False)
+    return duplicate
+
+
+def _trial_rows(data: Dataset) -> Array:
+    """A sample with every class, and a missing value from each column that has one."""
+    rows = np.random.default_rng(0).permutation(len(data))
+    picked = [rows[:_TRIAL_ROWS]]
+    for code in range(data.target.n_classes):
+        picked.append(rows[data.target.values[rows] == code][:_TRIAL_ROWS_PER_CLASS])
+    if not data.finite:
+        picked += [np.flatnonzero(column.missing)[:1] for column in data.columns]
+    return np.unique(np.concatenate(picked))

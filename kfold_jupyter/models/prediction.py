@@ -1,6 +1,9 @@
 """Read what a model returns into values, or class codes with aligned probabilities."""
 
+import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -38,7 +41,7 @@ def predict(model: Estimator, X: Rows, classes: Array | None, copy: bool = False
     """Ask a fitted estimator for all that metrics may need. `copy` guards X from changes."""
 
     def call(method: str) -> Any:
-        return getattr(model, method)(X.copy() if copy else X) if hasattr(model, method) else None
+        return getattr(model, method)(X.copy() if copy else X)
 
     n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
     if classes is None:
@@ -46,19 +49,39 @@ def predict(model: Estimator, X: Rows, classes: Array | None, copy: bool = False
     seen = _codes(np.asarray(getattr(model, "classes_", classes)), classes)
     if (seen < 0).any():
         seen = np.arange(len(classes))
-    proba, decision = call("predict_proba"), call("decision_function")
+    proba, decision = (
+        _class_scores(partial(call, method), n_rows) if hasattr(model, method) else None
+        for method in ("predict_proba", "decision_function")
+    )
+    if getattr(model, "decision_function_shape", "") == "ovo" and len(classes) > 2:
+        decision = None
+    if proba is not None and proba.shape[1:] != (len(seen),):
+        proba = None
+    if proba is not None and not _are_probabilities(proba):
+        # They still rank the rows, as one-against-all probabilities do.
+        ranks = proba[:, 1] if len(seen) == 2 else proba
+        proba, decision = None, ranks if decision is None else decision
     if proba is not None:
-        proba = _probabilities(np.asarray(proba), n_rows, len(classes), seen)
+        proba = _aligned(proba, len(classes), seen)
         if type(model).__name__ in _VOTERS and type(model).__module__.startswith("sklearn."):
             return Prediction(proba.argmax(axis=1), proba)
     labelled = read_output(call("predict"), n_rows, classes, seen)
-    if getattr(model, "decision_function_shape", "") == "ovo" and len(classes) > 2:
-        decision = None
     if decision is not None:
-        decision = _decision(np.asarray(decision, dtype=float), len(classes), seen)
+        decision = _decision(decision.astype(float), len(classes), seen)
     if proba is None and not labelled.maybe_labels:
         proba = labelled.proba
     return Prediction(labelled.values, proba, decision)
+
+
+def _class_scores(call: Callable[[], Any], n_rows: int) -> Array | None:
+    """A model that cannot give them loses only the metrics that need them."""
+    try:
+        scores = np.asarray(call())
+    except Exception as error:  # If the rows are the cause, `predict` raises it again.
+        warnings.warn(f"It gave no scores for the classes: {error}", stacklevel=1)
+        return None
+    usable = scores.dtype.kind in "biuf" and scores.shape[:1] == (n_rows,)
+    return scores if usable and not np.isnan(scores).any() else None
 
 
 def read_output(
@@ -71,7 +94,7 @@ def read_output(
             output, seen = output.iloc[:, np.argsort(named)], np.sort(named)
         elif (named >= 0).all() and len(classes) == 2 and output.dtypes.iloc[0].kind == "f":
             output = output if named[0] == 1 else 1 - output
-        elif output.shape[1] > 1 and list(output.columns) != list(range(output.shape[1])):
+        elif output.shape[1] > 1 and not output.columns.equals(pd.RangeIndex(output.shape[1])):
             raise PredictionError(
                 f"The predicted frame has the columns {listing(map(show, output.columns))}. "
                 f"Expected one for each class: {listing(map(show, classes))}."
@@ -114,7 +137,7 @@ def _finite_numbers(values: Array) -> Array:
     if not (finite := np.isfinite(numbers)).all():
         raise PredictionError(
             f"{np.count_nonzero(~finite):,} of {len(values):,} predictions are NaN or infinite. "
-            "Expected a number for every row: check for gaps in X_test."
+            "Expected a number for every row: check for missing values in X_test."
         )
     return numbers
 
@@ -154,19 +177,28 @@ def _probabilities(proba: Array, n_rows: int, n_classes: int, seen: Array) -> Ar
             f"Expected probabilities of shape ({n_rows}, {len(seen)}), a column for each class "
             f"in sorted order, but got shape {proba.shape}."
         )
-    if proba.dtype.kind not in "biuf" or not (
-        proba.min() >= -1e-9 and np.abs(proba @ np.ones(len(seen)) - 1).max() < 0.01
-    ):
+    if proba.dtype.kind not in "biuf" or not _are_probabilities(proba):
         raise PredictionError(
             f"Expected probabilities that are not negative and sum to 1 in each row, but got "
             f"rows such as {show(proba[0].tolist())}. Apply a softmax, or return labels."
         )
-    aligned = np.zeros((n_rows, n_classes))
+    return _aligned(proba, n_classes, seen)
+
+
+def _are_probabilities(proba: Array) -> bool:
+    return bool(proba.min() >= -1e-9 and np.abs(proba @ np.ones(proba.shape[1]) - 1).max() < 0.01)
+
+
+def _aligned(proba: Array, n_classes: int, seen: Array) -> Array:
+    # Single precision is kept, since it decides where log loss clips.
+    aligned = np.zeros((len(proba), n_classes), proba.dtype if proba.dtype == np.float32 else float)
     aligned[:, seen] = proba
     return aligned
 
 
 def _decision(decision: Array, n_classes: int, seen: Array) -> Array | None:
+    if decision.shape[1:] == (1,):
+        decision = decision[:, 0]
     if decision.ndim == 1 and len(seen) == 2:
         if n_classes == 2:
             return decision[:, None] * (1 if seen[1] else -1)

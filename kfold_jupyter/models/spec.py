@@ -5,14 +5,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sklearn.base import clone
-
 from ..common.errors import InputError, suggest
 from ..common.words import show
 from ..data.target import CLASSIFICATION, REGRESSION
 from .catalog import CATALOG, quick_names
 from .grid import Grid
-from .introspect import is_model, task_of
+from .introspect import is_model, task_of, unfitted_copy
 from .naming import BASELINE, distinguish, model_names
 
 
@@ -90,7 +88,7 @@ def unnamed_specs(models: Any, name: str = "") -> Iterator[ModelSpec]:
             yield from unnamed_specs(model, name)
     else:
         _check(models)
-        yield ModelSpec(name, clone(models, safe=False) if is_model(models) else models)
+        yield ModelSpec(name, unfitted_copy(models) if is_model(models) else models)
 
 
 def _is_named_pair(pair: tuple[Any, ...]) -> bool:

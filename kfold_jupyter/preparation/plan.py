@@ -1,194 +1,146 @@
-"""Imputing, encoding and scaling that suit a model, from scikit-learn's transformers."""
+"""How a model's columns are read, and what is then fitted to them in each fold."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn import preprocessing as sk
-from sklearn.model_selection import KFold
-from sklearn.pipeline import make_pipeline
+import pandas as pd
 
-from ..common.errors import InputError
-from ..common.machine import COPIES_IN_A_FIT, require_memory
-from ..common.sklearn_compat import defaults
-from ..common.types import Estimator
-from ..common.words import show
-from ..data import readers
-from ..data.columns import MOST_ONE_HOT_LEVELS, Column, Kind
+from ..common.types import Estimator, Rows
+from ..data.columns import Column, Kind, is_numeric
 from ..data.dataset import Dataset
-from .reader import Reader
+from ..data.readers import as_frame
+from .reader import ColumnReader
 
-DATE_PARTS = 7
-_MOST_TARGET_ENCODED_CLASSES = 20
-_TEXT_TOPICS = 30
-_SPARSE_WORDS, _DENSE_WORDS, _FEW_WORDS = 2**15, 2**11, 2**8
-
-
-@dataclass(frozen=True)
-class Needs:
-    """What a model asks of its input."""
-
-    scaled: bool = False
-    takes_missing: bool = False
-    sparse_text: bool = False
-    non_negative: bool = False
-    ordinal: bool = False
-    tails: bool = False
-
-
-@dataclass(frozen=True, eq=False)
-class Block:
-    """Columns that are read alike, then pass through `steps`, which are fitted in each fold."""
-
-    name: str
-    columns: list[Column]
-    read: Callable[..., Any]
-    steps: list[Estimator]
-    width: int
-    hasher: Estimator = None  # Counts words. It learns nothing, so it runs once for all folds.
+Conversion = tuple[str, dict[str, Any]]  # The name of a reader, and its settings.
+KERNEL = "kernel"
+_KIND_READ_BY = {"as_number": Kind.NUMBER, "as_date_parts": Kind.DATE, "as_year": Kind.DATE}
 
 
 @dataclass(frozen=True, eq=False)
 class Preparation:
-    needs: Needs
-    blocks: list[Block]
-    sparse: bool
-    actions: dict[Any, str]
+    """`reader` learns nothing, so it runs once. `encoder` is fitted in each fold."""
+
+    reader: ColumnReader
+    encoder: Estimator | None = None
+    key: Hashable = "as given"  # With the columns, all that sets it apart from others.
+    actions: dict[Any, str] = field(default_factory=dict)
+    scaled: bool = False
+    tails: bool = False
+    categories: tuple[Any, ...] = ()  # The labels that reach the model as categories.
 
     @property
-    def recipe(self) -> list[tuple[Any, Any, dict[str, Any]]]:
-        return [
-            (
-                column.name,
-                block.read,
-                {} if block.read is readers.as_text else column.notation.settings,
-            )
-            for block in self.blocks
-            for column in block.columns
-        ]
+    def columns(self) -> list[Any]:
+        return self.reader.columns
 
-    def transformers(self) -> list[tuple[str, Estimator]]:
-        """Pipeline steps that take raw rows."""
-        from sklearn.compose import ColumnTransformer
+    @property
+    def is_needed(self) -> bool:
+        """Whether the model gets anything but the user's own values."""
+        return self.encoder is not None or bool(self.actions)
 
-        parts, start = [], 0
-        for block in self.blocks:
-            end = start + len(block.columns) * (
-                DATE_PARTS if block.read is readers.as_date_parts else 1
-            )
-            steps = [block.hasher, *block.steps] if block.hasher else block.steps
-            step = make_pipeline(*steps) if len(steps) > 1 else [*steps, "passthrough"][0]
-            parts.append((block.name, step, start if block.hasher else list(range(start, end))))
-            start = end
-        return [
-            ("tidy", Reader(readers.tidy, {"recipe": self.recipe})),
-            ("encode", ColumnTransformer(parts, sparse_threshold=float(self.sparse))),
-        ]
+    @property
+    def changes_values(self) -> bool:
+        return self.encoder is not None or bool(self.reader.conversions)
 
+    @property
+    def only_picks(self) -> bool:
+        reader = self.reader
+        same_form = reader.form in ("frame", "matrix") and reader.labels == reader.columns
+        return same_form and not self.changes_values
 
-def plan_preparation(data: Dataset, needs: Needs, seed: int) -> Preparation:
-    columns = data.columns
-    # A table of numbers keeps its constants, so it scores the same whether or not it came as text.
-    all_numbers = all(column.kind is Kind.NUMBER for column in columns)
-    useful = [c for c in columns if (all_numbers and not c.missing.all()) or not c.constant]
-    if not useful:
-        raise InputError("Every feature is constant or empty. Add a column that varies.")
-    actions = {column.name: "constant, left out" for column in columns if column not in useful}
-    numbers, dates, few, many, texts = ([c for c in useful if c.kind is kind] for kind in Kind)
-    many += [column for column in texts if len(column.levels) <= len(data) / 2]
-    if data.target.n_classes > _MOST_TARGET_ENCODED_CLASSES:
-        few, many = few + many, []
-    blocks = [
-        _numbers(numbers, needs, needs.tails and not all_numbers),
-        _dates(dates, needs),
-        _categories(few, needs),
-        _many_valued(many, needs, data.target.n_classes, seed),
-        *(_words(column, number, needs, seed) for number, column in enumerate(texts, 1)),
-    ]
-    blocks = [block for block in blocks if block.columns]
-    for column in numbers:
-        if column.missing.any() and not needs.takes_missing:
-            actions[column.name] = "imputed"
-    for group, action in (
-        (dates, "split into date parts"),
-        (few, "encoded"),
-        (many, "target-encoded"),
-        (texts, "encoded by its words"),
-    ):
-        actions |= dict.fromkeys((column.name for column in group), action)
-    width = sum(block.width for block in blocks)
-    widest = max(blocks, key=lambda block: block.width)
-    require_memory(
-        len(data) * width * 8 * COPIES_IN_A_FIT,
-        f"A dense encoding of {len(data):,} rows and {width:,} columns",
-        f"Leave out some {widest.name} such as {show(widest.columns[0].name)} with drop, use "
-        "fewer rows, or start your pipeline with a sparse encoder.",
-    )
-    return Preparation(needs, blocks, bool(texts) and needs.sparse_text, actions)
+    def read(self, data: Dataset) -> Rows:
+        """What `reader` makes of the training table, whose text is already parsed."""
+        reader, rows = self.reader, data.select(self.columns)
+        if self.only_picks:
+            return rows
+        readers = reader.readers()
+        for name, label in zip(self.columns, reader.labels, strict=True):
+            how = reader.conversions.get(label, ("as_documents",))[0]
+            if how != "as_documents" and not is_numeric(data.dtypes[name]):
+                column = data.column(name)
+                if len(column.levels) or column.kind is _KIND_READ_BY.get(how):
+                    readers[label] = partial(_from_parsed, readers[label], data.parsed(name))
+        labels = pd.Index(reader.labels, tupleize_cols=False)
+        return reader.convert(as_frame(rows).set_axis(labels, axis=1), readers)
 
 
-def _imputer(needs: Needs) -> list[Estimator]:
-    from sklearn.impute import SimpleImputer
-
-    # With the indicator the fill value hardly matters, and a mean is far quicker than a median.
-    return (
-        [] if needs.takes_missing else [SimpleImputer(add_indicator=True, keep_empty_features=True)]
-    )
+def _from_parsed(read: Callable[[pd.Series], Any], parsed: Any, raw: pd.Series) -> Any:
+    return read(pd.Series(parsed, copy=False))
 
 
-def _scaler(needs: Needs) -> Estimator:
-    return sk.MinMaxScaler(clip=True) if needs.non_negative else sk.StandardScaler()
+def as_given(data: Dataset, columns: list[Any], for_estimator: bool = True) -> Preparation:
+    if not data.table.named:
+        return Preparation(make_reader(data, columns, form="matrix"))
+    # scikit-learn refuses names of mixed types.
+    mixed = for_estimator and len({type(name) is str for name in columns}) > 1
+    form = "series" if data.table.single and not data.numeric else "frame"
+    labels = text_labels(columns) if mixed else columns
+    return Preparation(make_reader(data, columns, labels, form=form), key=("as given", mixed))
 
 
-def _numbers(columns: list[Column], needs: Needs, tails: bool) -> Block:
-    steps = _imputer(needs) + [_scaler(needs)] * needs.scaled
-    steps += [sk.FunctionTransformer(readers.with_tails)] * tails
-    return Block("numbers", columns, readers.as_number, steps, len(columns) * (1 + tails))
+def as_numbers(data: Dataset, columns: list[Any]) -> Preparation:
+    """For text and categories that scikit-learn would take for numbers."""
+    worded: dict[Any, Conversion] = {
+        name: ("as_number", {}) for name in columns if not is_numeric(data.dtypes[name])
+    }
+    return Preparation(make_reader(data, columns, text_labels(columns), worded), key="numbers")
 
 
-def _dates(columns: list[Column], needs: Needs) -> Block:
-    # Not standardised: dates that span one season would blow its flat wave up to unit size.
-    steps = [*_imputer(needs), sk.MinMaxScaler(clip=needs.non_negative)]
-    return Block("dates", columns, readers.as_date_parts, steps, DATE_PARTS * len(columns))
+def as_documents(data: Dataset, name: Any) -> Preparation:
+    reader = make_reader(data, [name], None, {name: ("as_documents", {})}, "series")
+    return Preparation(reader, key="documents")
 
 
-def _categories(columns: list[Column], needs: Needs) -> Block:
-    if needs.ordinal:
-        encoder = sk.OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=np.nan)
-        return Block("categories", columns, readers.as_text, [encoder], len(columns))
-    sizes = [len(column.levels) for column in columns]
-    encoder = sk.OneHotEncoder(handle_unknown="ignore", sparse_output=False)
-    if max(sizes, default=0) > MOST_ONE_HOT_LEVELS:
-        encoder.set_params(max_categories=_FEW_WORDS)
-    width = sum(min(size, _FEW_WORDS) for size in sizes)
-    return Block("categories", columns, readers.as_text, [encoder], width)
+def as_kernel(data: Dataset) -> Preparation:
+    """A column for each row that has a target."""
+    columns = [data.features[position] for position in data.positions]
+    form = "array" if data.table.named else "matrix"
+    return Preparation(make_reader(data, columns, form=form), key=KERNEL)
 
 
-def _many_valued(columns: list[Column], needs: Needs, n_classes: int, seed: int) -> Block:
-    encoder = sk.TargetEncoder(target_type="auto" if n_classes else "continuous")
-    # scikit-learn 1.9 replaced `random_state` with a splitter.
-    if defaults(sk.TargetEncoder).get("random_state", "") is None:
-        encoder.set_params(random_state=seed)
-    else:
-        encoder.set_params(cv=KFold(5, shuffle=True, random_state=seed))
-    width = len(columns) * (n_classes if n_classes > 2 else 1)
-    return Block(
-        "many-valued categories", columns, readers.as_text, [encoder, _scaler(needs)], width
+def make_reader(
+    data: Dataset,
+    columns: list[Any],
+    labels: list[Any] | None = None,
+    conversions: Mapping[Any, Conversion] = {},
+    form: str = "frame",
+) -> ColumnReader:
+    table, labels = data.table, labels or columns
+    label_of = dict(zip(columns, labels, strict=True)) if conversions else {}
+    worded = [name for name in conversions if not is_numeric(data.dtypes[name])]
+    return ColumnReader(
+        columns,
+        [data.dtypes[name] for name in columns],
+        table.places(columns),
+        len(table.names),
+        table.named and not table.single,
+        labels,
+        {label_of[name]: conversions[name] for name in columns if name in conversions},
+        {label_of[name]: data.column(name).notation.unread for name in worded},
+        form,
     )
 
 
-def _words(column: Column, number: int, needs: Needs, seed: int) -> Block:
-    from sklearn.decomposition import TruncatedSVD
-    from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
+def text_labels(columns: list[Any], tidy: Callable[[str], str] = str) -> list[str]:
+    """Distinct names of type str."""
+    labels: dict[str, None] = {}
+    for name in columns:
+        label = tidy(str(name))
+        while label in labels:
+            label += "_"
+        labels[label] = None
+    return list(labels)
 
-    steps = [TfidfTransformer(sublinear_tf=True)]
-    if needs.sparse_text:
-        n_words, width = _SPARSE_WORDS, 0
-    elif needs.non_negative:
-        n_words = width = _FEW_WORDS
-    else:
-        n_words, width = _DENSE_WORDS, max(1, min(_TEXT_TOPICS, len(column.values) // 5))
-        steps.append(TruncatedSVD(width, n_iter=2, random_state=seed))
-    hasher = HashingVectorizer(n_features=n_words, alternate_sign=False, norm=None)
-    return Block(f"text {number}", [column], readers.as_text, steps, width, hasher)
+
+def conversion_of(column: Column, dtype: Any) -> Conversion | None:
+    """The usual way to read a column, unless it needs no reading."""
+    if column.kind is Kind.NUMBER:
+        ready = isinstance(dtype, np.dtype) and (dtype == np.float64 or dtype.kind in "iu")
+        return None if ready else ("as_number", column.notation.settings)
+    if column.kind is Kind.DATE:
+        return "as_date_parts", column.notation.settings
+    if column.kind is Kind.TEXT:
+        return "as_text", {}
+    return "as_category", {"levels": column.levels.tolist()}

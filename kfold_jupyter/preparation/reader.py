@@ -1,25 +1,251 @@
-"""The first step of a refitted model: raw rows in, features out."""
+"""The first step of a refitted model: new rows in, read as the training table was."""
 
-from collections.abc import Callable
-from typing import Any
+import copy
+from functools import partial
+from typing import Any, NoReturn
 
-from sklearn.base import BaseEstimator, TransformerMixin
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
 
-from ..common.types import Rows
+from ..common.standalone import standalone
+from ..common.types import Array, Rows
+from ..common.words import listing, show
+from ..data.columns import NUMBER_OBJECTS
+from ..data.notation import COMMA_NUMBER, MISSING_MARKS, POINT_NUMBER
+from ..data.readers import (
+    as_array,
+    as_category,
+    as_date,
+    as_date_parts,
+    as_documents,
+    as_frame,
+    as_number,
+    as_text,
+    as_year,
+    date_part_names,
+    distinct_text,
+    is_foreign_frame,
+    read_columns,
+)
+
+# By name, since a pickle would refer to the functions through this package.
+READERS: dict[str, Any] = {
+    read.__name__: read
+    for read in (as_number, as_date_parts, as_year, as_category, as_text, as_documents)
+}
 
 
-class Reader(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Like FunctionTransformer, which however refuses column names of mixed types."""
+@standalone
+class ColumnReader(BaseEstimator):  # type: ignore[misc]
+    """Picks a model's columns by name, checks them against their `dtypes` and converts them.
 
-    def __init__(self, func: Callable[..., Any], kw_args: dict[str, Any]) -> None:
-        self.func = func
-        self.kw_args = kw_args
+    `places` are their positions in a table of `width` columns, for rows without names. `labels`
+    are the names that the model sees. By label, `conversions` holds a reader's name and settings,
+    and `unread` the texts that counted as missing. `form` is "frame", "series", "array", or
+    "matrix" for rows that need nothing but picking.
+    """
 
-    def fit(self, X: Rows, y: Any = None) -> "Reader":
-        return self
+    def __init__(
+        self,
+        columns: list[Any],
+        dtypes: list[Any],
+        places: list[int],
+        width: int,
+        named: bool,
+        labels: list[Any],
+        conversions: dict[Any, tuple[str, dict[str, Any]]],
+        unread: dict[Any, tuple[str, ...]],
+        form: str,
+    ) -> None:
+        self.columns, self.dtypes, self.places, self.width = columns, dtypes, places, width
+        self.named, self.labels, self.form = named, labels, form
+        self.conversions, self.unread = conversions, unread
 
-    def transform(self, X: Rows) -> Rows:
-        return self.func(X, **self.kw_args)
+    def __repr__(self, N_CHAR_MAX: int = 0) -> str:
+        return f"ColumnReader({listing(map(show, self.columns))})"
+
+    def __sklearn_clone__(self) -> "ColumnReader":
+        return copy.copy(self)
 
     def __sklearn_is_fitted__(self) -> bool:
         return True
+
+    @property
+    def feature_names_in_(self) -> Array:
+        return np.array([str(name) for name in self.columns], dtype=object)
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self.columns)
+
+    @property
+    def labels_out(self) -> list[Any]:
+        dated = [label for label, (how, _) in self.conversions.items() if how == "as_date_parts"]
+        return [*self.labels, *(part for label in dated for part in date_part_names(label))]
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        return np.array([str(label) for label in self.labels_out], dtype=object)
+
+    def fit(self, X: Rows, y: Any = None) -> "ColumnReader":
+        return self
+
+    def transform(self, X: Rows) -> Rows:
+        if self.form == "matrix":
+            rows = X.tocsr() if hasattr(X, "tocsr") else np.asarray(X)
+            return rows[:, self._places_among(rows.shape[1])]
+        frame = self._pick(X).set_axis(pd.Index(self.labels, tupleize_cols=False), axis=1)
+        checks: dict[Any, Any] = {}
+        for name, label, trained, dtype in zip(
+            self.columns, self.labels, self.dtypes, frame.dtypes, strict=True
+        ):
+            if dtype.kind == "O" or dtype != trained:
+                checks[label] = partial(self._conform, name, label, trained)
+        return self.convert(read_columns(frame, checks) if checks else frame, self.readers())
+
+    def readers(self) -> dict[Any, Any]:
+        pairs = self.conversions.items()
+        return {label: partial(READERS[how], **settings) for label, (how, settings) in pairs}
+
+    def convert(self, frame: pd.DataFrame, readers: dict[Any, Any]) -> Rows:
+        frame = read_columns(frame, readers) if readers else frame
+        if self.form == "series":
+            return frame.iloc[:, 0]
+        return as_array(frame) if self.form == "array" else frame
+
+    def _pick(self, X: Rows) -> pd.DataFrame:
+        frame = as_frame(X)
+        has_names = isinstance(X, pd.DataFrame) or is_foreign_frame(X)
+        if not (self.named and (has_names or not isinstance(frame.columns, pd.RangeIndex))):
+            return frame.take(self._places_among(frame.shape[1]), axis=1)
+        exact: dict[Any, list[int]] = {}
+        trimmed: dict[str, list[int]] = {}
+        for place, name in enumerate(frame.columns):
+            exact.setdefault(name, []).append(place)
+            trimmed.setdefault(str(name).strip(), []).append(place)
+        found = [exact.get(name) or trimmed.get(str(name).strip(), []) for name in self.columns]
+        if unclear := [
+            n for n, places in zip(self.columns, found, strict=True) if len(places) != 1
+        ]:
+            raise ValueError(
+                f"The rows lack, or hold twice, these columns of the training table: "
+                f"{listing(map(show, unclear))}. Pass each once, under the same name."
+            )
+        return frame.take([places[0] for places in found], axis=1)
+
+    def _places_among(self, width: int) -> list[int]:
+        if width not in (len(self.columns), self.width):
+            raise ValueError(
+                f"The rows have {width:,} columns without names, and the model was trained on "
+                f"{len(self.columns):,}. Pass the same columns in the same order."
+            )
+        return self.places if width == self.width else list(range(width))
+
+    def _conform(self, name: Any, label: Any, trained: Any, column: pd.Series) -> Any:
+        """The column in a form that reads as the training column did."""
+        how, settings = self.conversions.get(label, ("", {}))
+        unread = self.unread.get(label, ())
+        if how == "as_documents":
+            return column.array
+        if how in ("as_date_parts", "as_year") or (trained.kind == "M" and not how):
+            return _like_dates(name, column, trained, settings, unread)
+        if how == "as_number" or (trained.kind in "biufm" and not how):
+            return _like_numbers(name, column, trained, settings, unread)
+        if how == "as_category":
+            return _like_levels(name, column, trained, settings["levels"])
+        if isinstance(trained, pd.CategoricalDtype) and not how:
+            return _like_categories(name, column, trained)
+        if column.dtype.kind != trained.kind and column.notna().any():
+            _refuse(name, column.dropna().iloc[0], "text", "Read it with dtype=str.")
+        return column.array if column.dtype == trained else column.astype(object).array
+
+
+def _refuse(name: Any, value: Any, expected: str, remedy: str) -> NoReturn:
+    raise ValueError(
+        f"Column {show(name)} holds {show(value)}, which cannot be read like the {expected} that "
+        f"the model was trained on. {remedy}"
+    )
+
+
+def _filled_words(column: pd.Series, unread: tuple[str, ...]) -> pd.Series:
+    words = distinct_text(column)[1]
+    return words[~(words.str.lower().isin(MISSING_MARKS) | words.isin(unread))]
+
+
+def _like_numbers(
+    name: Any, column: pd.Series, trained: Any, settings: dict[str, Any], unread: tuple[str, ...]
+) -> Any:
+    kind, remedy = column.dtype.kind, "Convert it with pd.to_numeric."
+    if column.isna().all():
+        return np.full(len(column), np.nan)
+    if kind == "M" or (kind == "m") != (trained.kind == "m"):
+        remedy = f"Give it the dtype {trained}."
+        _refuse(
+            name, column.dropna().iloc[0], "durations" if trained.kind == "m" else "numbers", remedy
+        )
+    if isinstance(column.dtype, np.dtype) and kind != "O":
+        return column.array
+    if kind != "O" or pd.api.types.infer_dtype(column) in NUMBER_OBJECTS:
+        return as_number(column)
+    words = _filled_words(column, unread)
+    fits = words.str.fullmatch(COMMA_NUMBER if settings else POINT_NUMBER).astype(bool)
+    if trained.kind != "O":  # Nothing then says what a comma or a per cent sign means.
+        fits &= ~words.str.contains("[,%]")
+    if len(odd := words[~(fits | words.str.lower().isin(["true", "false"]))]):
+        _refuse(name, odd.iloc[0], "numbers", remedy)
+    return as_number(column, **settings)
+
+
+def _like_dates(
+    name: Any, column: pd.Series, trained: Any, settings: dict[str, Any], unread: tuple[str, ...]
+) -> Any:
+    zone, new_zone = (getattr(dtype, "tz", None) for dtype in (trained, column.dtype))
+    if column.isna().all():
+        return pd.DatetimeIndex([pd.NaT] * len(column), tz=zone).array
+    if (zone is None) != (new_zone is None):
+        remedy = f"Convert it with pd.to_datetime, {'with a' if zone else 'without a'} time zone."
+        _refuse(name, column.dropna().iloc[0], "dates", remedy)
+    if zone is not None:
+        return column.dt.tz_convert(zone).array
+    if column.dtype.kind != "M" and not isinstance(column.dtype, pd.PeriodDtype):
+        words = _filled_words(column, unread)
+        odd = words if column.dtype.kind != "O" else words[as_date(words, **settings).isna()]
+        if len(odd):
+            _refuse(name, odd.iloc[0], "dates", "Convert it with pd.to_datetime.")
+    return as_date(column, **settings).array
+
+
+def _like_levels(name: Any, column: pd.Series, trained: Any, levels: list[str]) -> Any:
+    """Texts spelled as the levels are: 7, 7.0 and "07" are one code if only the dtype changed."""
+    codes, words = distinct_text(column)
+    kinds = [getattr(dtype, "categories", dtype) for dtype in (trained, column.dtype)]
+    was, now = (getattr(each, "dtype", each).kind for each in kinds)
+    strange = ~words.isin([*levels, ""]).to_numpy()
+    if was != now and strange.any():
+        numbers = pd.Series(levels, as_number(pd.Series(levels, dtype=object)), dtype=object)
+        numbers = numbers[numbers.index.notna()]
+        if numbers.empty or not numbers.index.is_unique:
+            _refuse(name, words[strange].iloc[0], "categories", "Write them as in that table.")
+        matched = numbers.reindex(as_number(words)).to_numpy()
+        words = words.mask(strange & pd.notna(matched), matched)
+    return words.to_numpy()[codes]
+
+
+def _like_categories(name: Any, column: pd.Series, trained: pd.CategoricalDtype) -> Any:
+    """The training categories with their codes, then any new ones."""
+    known = trained.categories
+    if isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.categories.equals(known):
+        return pd.Categorical.from_codes(column.cat.codes, dtype=trained)
+    levels = as_text(known.to_series()).tolist()
+    code_of = {"": -1} | {level: code for code, level in enumerate(levels)}
+    codes = (
+        pd.Series(_like_levels(name, column, trained, levels))
+        .map(code_of)
+        .to_numpy(float, copy=True)
+    )
+    codes = np.where((exact := known.get_indexer(pd.Index(column))) >= 0, exact, codes)
+    is_new = np.isnan(codes)
+    new_codes, new = pd.factorize(column[is_new].astype(object))
+    codes[is_new] = len(known) + new_codes
+    categories = known.append(new.infer_objects()) if len(new) else known
+    return pd.Categorical.from_codes(codes.astype(int), categories, bool(trained.ordered))

@@ -10,7 +10,7 @@ from ..data.table import Table
 from ..folds.custom import read_folds
 from ..folds.make import Structure, make_folds
 from ..folds.splits import Splits
-from ..models.plan import FitPlan, match_models
+from ..models.plan import FitPlan, plan_models
 from ..models.spec import agreed_task, read_models
 from .options import Options
 
@@ -59,7 +59,8 @@ def build_problem(
         f"Keeping {len(splits.tested):,} held-out predictions for each model",
         "Use fewer models, repeats, classes or rows.",
     )
-    return Problem(data, splits, match_models(specs, data, options.seed, options.prepare), options)
+    plans = plan_models(specs, data, options.seed, options.gap, options.prepare)
+    return Problem(data, splits, plans, options)
 
 
 def _read_with_hint(

@@ -102,8 +102,10 @@ class Estimation:
             return metric.from_tallies(self._fold_tallies(metric.tally), self._data.target)
         scores = np.full(len(splits), np.nan)
         if metric.needs is Response.MODEL:
-            for fold, found in held.probed.items():
-                scores[fold] = found.get(metric.name, np.nan)
+            for fold, measured in held.measured.items():
+                found = measured.get(metric.measure, np.nan)
+                key = metric.part[1] if metric.part else None
+                scores[fold] = found.get(key, np.nan) if isinstance(found, dict) else found
         elif not (metric.averaged and splits.leaves_one_out):
             for fold in np.flatnonzero(held.done).tolist():
                 scores[fold] = self._direct(metric, splits.span(fold))
@@ -135,7 +137,7 @@ class Estimation:
     def _direct(self, metric: Metric, rows: Array | slice) -> float:
         try:
             return metric.score(self.everything.take(rows))
-        except Exception as error:
+        except Exception as error:  # A metric may be the user's code.
             self._complaint = f"undefined: {error}"
             return np.nan
 

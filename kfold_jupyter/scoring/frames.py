@@ -1,17 +1,21 @@
 """The frames that a result hands out."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import get_scorer, make_scorer
+import sklearn.metrics
+from sklearn.metrics import make_scorer
 
 from ..common.checks import require_count
+from ..common.errors import InputError
+from ..common.sklearn_compat import is_search
 from ..common.types import Array
 from ..folds.splits import Splits
-from ..models.introspect import last_step
 from ..models.naming import settings_text
-from .metrics.base import Metric
+from ..models.plan import library_positive
+from .metrics.base import Metric, Response
 from .metrics.choice import read_metrics
 from .score_table import ScoreTable
 
@@ -69,7 +73,7 @@ def predictions(board: ScoreTable, models: list[str]) -> pd.DataFrame:
         }
         proba = sample.prediction.proba
         for code, label in enumerate(target.class_names):
-            part[f"proba_{label}"] = np.nan if proba is None else proba[:, code]
+            part[f"proba_{label}"] = np.nan if proba is None else proba[:, code].astype(float)
         parts.append(pd.DataFrame(part, index=data.given.index[rows]))
     return pd.concat([part for part in parts if len(part)] or parts)
 
@@ -102,15 +106,20 @@ def tuning(board: ScoreTable) -> pd.DataFrame:
 
 def search_metric(board: ScoreTable, name: str) -> Metric:
     """The metric that a search tuned for."""
-    search = last_step(board.problem.plan(name).model)
-    scoring = search.scoring
+    plan = board.problem.plan(name)
+    search = plan.predictor
+    scoring = getattr(search, "scoring", None)
     if isinstance(scoring, dict | list | tuple):
-        refit = search.refit if isinstance(search.refit, str) else None
+        refit = search.refit if isinstance(getattr(search, "refit", None), str) else None
         scoring = scoring.get(refit) if isinstance(scoring, dict) else refit
-    if scoring in ("f1", "precision", "recall") and board.target.positive == 0:
-        # The search scored label 1, which is not this result's positive class.
-        scoring = {scoring: make_scorer(get_scorer(scoring)._score_func, pos_label=1)}
-    return read_metrics(scoring or ("accuracy" if board.target.n_classes else "r2"))[0]
+    if scoring in ("f1", "precision", "recall") and library_positive(plan) is not None:
+        function = getattr(sklearn.metrics, f"{scoring}_score")
+        label = board.target.labels(library_positive(plan))
+        scoring = {scoring: make_scorer(function, pos_label=label)}
+    with suppress(InputError):  # A search of the user's own may mean anything by `scoring`.
+        if scoring or is_search(search):
+            return read_metrics(scoring or ("accuracy" if board.target.n_classes else "r2"))[0]
+    return Metric("its own score", "score", None, needs=Response.MODEL)
 
 
 def worst_rows(board: ScoreTable, n: int, model: str) -> pd.DataFrame:

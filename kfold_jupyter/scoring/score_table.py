@@ -10,15 +10,18 @@ from ..engine.held_out import HeldOut
 from ..models.naming import BASELINE
 from ..problem.problem import Problem
 from .estimate import Estimate, Estimation
+from .metrics.adapters import split_metric
 from .metrics.base import Metric
-from .metrics.choice import default_metric, with_usual
+from .metrics.choice import default_metric, with_unique_names, with_usual
 
 
 class ScoreTable:
+    """`held` has an entry for each row of the table. Not every one need come from a plan."""
+
     def __init__(self, problem: Problem, held: dict[str, HeldOut], asked: list[Metric]) -> None:
         self.problem, self.held = problem, held
         self.data, self.splits, self.target = problem.data, problem.splits, problem.data.target
-        self.asked = asked or [default_metric(self.data, self._all_give_scores())]
+        self.asked = self._split(asked) or [default_metric(self.data, self._all_give_scores())]
         self.metrics = with_usual(self.asked, self.target.task)
         self._estimations: dict[str, Estimation] = {}
         self._estimates: dict[tuple[str, Metric], Estimate] = {}
@@ -104,11 +107,21 @@ class ScoreTable:
             raise InputError(f"This result has no model {show(model)}. {advice}")
         return model
 
+    def _split(self, metrics: list[Metric]) -> list[Metric]:
+        """Only its fits show that a scorer returns several values."""
+        measured = [found for held in self.held.values() for found in held.measured.values()]
+        parts = []
+        for metric in metrics:
+            values = (found.get(metric.measure) for found in measured)
+            keys = {key: None for each in values if isinstance(each, dict) for key in each}
+            parts += split_metric(metric, keys or None)
+        return with_unique_names(parts)
+
     def _all_give_scores(self) -> bool:
-        for plan in self.problem.plans:
-            held = self.held[plan.name]
+        expected = {plan.name: plan.gives_scores for plan in self.problem.plans}
+        for name, held in self.held.items():
             found = held.prediction
             gave = found.proba is not None or found.decision is not None
-            if not (gave if held.done.any() else plan.gives_scores):
+            if not (gave if held.done.any() else expected.get(name)):
                 return False
         return True

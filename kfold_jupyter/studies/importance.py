@@ -75,19 +75,18 @@ def _stacked(X: Rows, shuffled: Array, generator: np.random.Generator) -> Rows:
 def importance(context: StudyContext, repeats: int) -> StudyResult:
     require_count("repeats", repeats, 1)
     data, metric, plan = context.problem.data, context.metric, context.problem.plans[0]
-    if not data.table.tabular or plan.pairwise:
+    if not data.table.tabular or plan.is_pairwise:
         raise InputError(
             "importance shuffles the columns of a table, and X is sparse, a kernel or not 2-D. "
             "Pass a frame."
         )
     splits = context.few_folds("importance")
-    places = {name: place for place, name in enumerate(data.table.names)}
-    columns = [places[name] for name in plan.columns]
+    columns = list(range(len(plan.columns)))
     seed = context.problem.options.seed
-    probe = _Shuffler(columns, repeats, metric, data.target, data.weights, seed)
-    run = Run(replace(context.problem, splits=splits), probe)
+    shuffler = _Shuffler(columns, repeats, metric, data.target, data.weights, seed)
+    run = Run(replace(context.problem, splits=splits), {"shuffled": shuffler})
     context.drive(run)
-    found = np.array(list(run.held_out()[context.model].probed.values()))
+    found = np.array([each["shuffled"] for each in run.held_out()[context.model].measured.values()])
 
     def drops(scores: Array) -> Array:
         shuffled = scores[..., 1:].reshape(*scores.shape[:-1], len(columns), repeats).mean(axis=-1)

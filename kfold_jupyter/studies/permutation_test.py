@@ -13,6 +13,7 @@ from ..data.dataset import Dataset
 from ..engine.run import Run
 from ..folds.make import MOST_FITS, too_many_fits
 from ..folds.splits import Splits
+from ..problem.problem import Problem
 from ..scoring.estimate import Estimation
 from .study import StudyContext, StudyResult
 
@@ -26,16 +27,22 @@ def permutation_test(context: StudyContext, n: int) -> StudyResult:
     size = n * len(data) * (2 + 2 * data.target.n_classes) * 8
     require_memory(size, f"Keeping {n:,} shuffled targets and their predictions", "Use a lower n.")
     generator = np.random.default_rng(problem.options.seed)
-    targets = [data.target.values]
-    targets += [data.target.values[_shuffle(data, splits, generator)] for _ in range(n)]
-    model = problem.plans[0]
-    copies = [replace(model, spec=replace(model.spec, name=str(i))) for i in range(n + 1)]
-    run = Run(replace(problem, splits=splits, plans=copies), targets=targets)
+    targets = [data.target]
+    for _ in range(n):
+        shuffled = data.target.values[_shuffle(data, splits, generator)]
+        targets.append(replace(data.target, values=shuffled))
+    plan = problem.plans[0]
+    copies = [
+        replace(
+            plan, spec=replace(plan.spec, name=str(i)), training=replace(plan.training, target=y)
+        )
+        for i, y in enumerate(targets)
+    ]
+    # So many fits that nobody will ask for again would crowd out those that are stored.
+    run = Run(Problem(data, splits, copies, replace(problem.options, cache=False)))
     context.drive(run)
     scores = [
-        Estimation(replace(data, target=replace(data.target, values=y)), splits, held)
-        .estimate(metric)
-        .score
+        Estimation(replace(data, target=y), splits, held).estimate(metric).score
         for y, held in zip(targets, run.held_out().values(), strict=False)
     ]
     score, by_chance = scores[0], np.array(scores[1:])

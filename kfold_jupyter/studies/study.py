@@ -12,7 +12,7 @@ from ..folds.splits import Splits
 from ..models.naming import BASELINE
 from ..problem.problem import Problem
 from ..scoring.estimate import Estimate, Estimation
-from ..scoring.metrics.adapters import probe_for
+from ..scoring.metrics.adapters import measures_for
 from ..scoring.metrics.base import Metric, Response
 from ..scoring.score_table import ScoreTable
 
@@ -63,7 +63,7 @@ class StudyContext:
     def estimate(self, splits: Splits) -> tuple[Estimate, float]:
         """The estimate on other folds, and the seconds that its fits took."""
         problem = replace(self.problem, splits=splits)
-        run = Run(problem, probe_for([self.metric], problem.data.weights))
+        run = Run(problem, measures_for([self.metric], problem.data.weights))
         self.drive(run)
         held = run.held_out()[self.model]
         found = Estimation(problem.data, splits, held).estimate(self.metric)

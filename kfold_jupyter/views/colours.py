@@ -13,8 +13,7 @@ INK, MUTED, RULE, PAPER = "#22262B", "#5F666F", "#E4E7EB", "#FFFFFF"
 
 
 def model_colours(board: ScoreTable) -> dict[str, str]:
-    specs = [plan.spec for plan in board.problem.plans]
-    return {
-        each.name: PALETTE[(place if each.colour is None else each.colour) % len(PALETTE)]
-        for place, each in enumerate(specs)
-    } | {BASELINE: MUTED}
+    chosen = {plan.name: plan.spec.colour for plan in board.problem.plans}
+    numbers = ((place, chosen.get(name)) for place, name in enumerate(board.models))
+    colours = (PALETTE[(place if own is None else own) % len(PALETTE)] for place, own in numbers)
+    return dict(zip(board.models, colours, strict=True)) | {BASELINE: MUTED}

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..common.digits import digits_for
 from ..common.words import count, listing, shorten, show
+from ..models.inner_folds import splits_inside
 from ..models.naming import BASELINE
 from ..scoring import frames
 from ..scoring.comparison import WORSE, Contrast, corrected_score
@@ -94,6 +95,7 @@ def remarks(board: ScoreTable) -> list[str]:
             f"The best of {len(board.contenders)} can look better than it is. Corrected for being "
             f"picked, its {metric.label} is {writer(board, metric)(corrected)}."
         )
+    found.append(_inner_folds(board))
     found += _tuning(board)[:_MOST_REMARKS_OF_A_KIND]
     if shortcuts := sorted({name for held in board.held.values() for name in held.shortcuts}):
         found.append(f"Exact shortcut{'s' * (len(shortcuts) > 1)}: {listing(shortcuts)}.")
@@ -126,14 +128,17 @@ def treatment(board: ScoreTable) -> list[str]:
         f"{action[0].upper()}{action[1:]}: {listing(map(show, names), 40)}."
         for action, names in done.items()
     ]
-    prepared = [each for each in board.problem.plans if each.preparation]
-    if scaled := [
-        each.name for each in prepared if each.preparation and each.preparation.needs.scaled
-    ]:
+    plans = board.problem.plans
+    prepared = [plan for plan in plans if plan.preparation.is_needed]
+    if scaled := [plan.name for plan in prepared if plan.preparation.scaled]:
         lines.append(f"Numbers are scaled for {listing(scaled)}.")
-    if tailed := [c.name for c in prepared if c.preparation and c.preparation.needs.tails]:
+    if tailed := [plan.name for plan in prepared if plan.preparation.tails]:
         lines.append(f"Beside other columns, numbers past 3 sd get their own slope in {tailed[0]}.")
-    if prepared:
+    if seeded := [plan.name for plan in plans if plan.seeded]:
+        lines.append(
+            f"Unseeded parts of {listing(seeded)} follow seed {board.problem.options.seed}."
+        )
+    if prepared := [plan for plan in prepared if plan.preparation.encoder is not None]:
         who = (
             ""
             if len(prepared) == len(board.models)
@@ -161,7 +166,7 @@ def methods(board: ScoreTable) -> str:
         parts.append(f"The rows of each of {data.n_groups:,} groups stayed in one fold.")
     if data.weights is not None:
         parts.append("Rows were weighted.")
-    if any(each.preparation for each in board.problem.plans):
+    if any(plan.preparation.encoder is not None for plan in board.problem.plans):
         parts.append("Imputation and encoding were fitted on the training rows of each fold.")
     how = (
         "averaged over folds"
@@ -191,9 +196,16 @@ def _n_features(board: ScoreTable) -> int:
 def _actions(board: ScoreTable) -> dict[str, list[Any]]:
     found: dict[str, dict[Any, None]] = {}
     for plan in board.problem.plans:
-        for name, action in plan.preparation.actions.items() if plan.preparation else ():
+        for name, action in plan.preparation.actions.items():
             found.setdefault(action, {})[name] = None
     return {action: list(names) for action, names in found.items()}
+
+
+def _inner_folds(board: ScoreTable) -> str:
+    plans = board.problem.plans
+    names = [p.name for p in plans if p.training.has_inner_folds and splits_inside(p.model)]
+    kept = "follow time" if board.data.groups is None else "keep groups whole"
+    return f"The inner folds of {listing(names)} {kept} too." if names else ""
 
 
 def _tuning(board: ScoreTable) -> list[str]:
@@ -205,7 +217,7 @@ def _tuning(board: ScoreTable) -> list[str]:
         line = f"{name} chose {listing(votes, 4)}."
         claimed, held_out = rows["search_score"].mean(), rows["held_out_score"].mean()
         if np.isfinite(claimed - held_out):
-            metric, write = frames.search_metric(board, name), digits_for([held_out])
+            metric, write = frames.search_metric(board, str(name)), digits_for([held_out])
             excess = metric.sign * (claimed - held_out)
             line += (
                 f" Its own best {metric.label} averaged {write(claimed)} against {write(held_out)} "

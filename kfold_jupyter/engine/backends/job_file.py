@@ -1,92 +1,42 @@
-"""Get a job to another process: its code as it is now, and its arrays once."""
+"""Get a job to another process, with its arrays sent once."""
 
 import mmap
 import os
 import pickle
-import site
-import sys
-import sysconfig
 import tempfile
-import threading
+import uuid
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
-from types import ModuleType
 from typing import Any
 
-import cloudpickle
-
-from ...models.introspect import LIBRARIES
+from ...common.log import log
+from ...models.patches import find_patch
 from ..tasks import Job
+from ..user_code import Buffers, dumps, dumps_with_user_code, loads
 
 _ALIGNMENT = 64
-_NEVER_BY_VALUE = LIBRARIES | {"__main__", "kfold_jupyter", "numpy", "pandas", "scipy"}
-_registry_lock = threading.Lock()
 
 
-def user_modules() -> list[ModuleType]:
-    """Loaded modules that are not installed, and so may have been edited or patched."""
-    files = (
-        (module, vars(module).get("__file__"))
-        for name, module in list(sys.modules.items())
-        if type(module) is ModuleType and name.partition(".")[0] not in _NEVER_BY_VALUE
-    )
-    installed = _installed_folders()
-    return [
-        module
-        for module, file in files
-        if isinstance(file, str)
-        and file.endswith(".py")
-        and not file.startswith(installed)
-        and sys.modules.get(module.__name__) is module
-        and module.__name__ != "__main__"
-    ]
-
-
-@cache
-def _installed_folders() -> tuple[str, ...]:
-    paths = sysconfig.get_paths()
-    standard = (paths[name] for name in ("stdlib", "platstdlib", "purelib", "platlib"))
-    return (*standard, *site.getsitepackages(), site.getusersitepackages())
-
-
-def dumps_with_user_code(thing: Any, buffers: list[pickle.PickleBuffer] | None = None) -> bytes:
-    """Pickle the user's own modules by value, since a worker's import of them may be stale."""
-    with _registry_lock:
-        registered = cloudpickle.list_registry_pickle_by_value()
-        added = {m.__name__: m for m in user_modules() if m.__name__ not in registered}.values()
-        for module in added:
-            cloudpickle.register_pickle_by_value(module)
+def pack(job: Job, buffers: Buffers = None) -> tuple[bytes, set[int]]:
+    """The job without the models that must stay in this process, and the models that it holds."""
+    if patch := find_patch():
+        log.debug("Fits stay in this process, since %s is patched.", patch)
+        return b"", set()
+    write = dumps if job.library_only else dumps_with_user_code
+    with suppress(Exception):  # The loop below finds the cause.
+        return write(job, buffers), set(job.chains)
+    chains = {}
+    for number, chain in job.chains.items():
         try:
-            return _dumps(thing, buffers)
-        finally:
-            for module in added:
-                cloudpickle.unregister_pickle_by_value(module)
-
-
-def _dumps(thing: Any, buffers: list[pickle.PickleBuffer] | None) -> bytes:
-    callback = None if buffers is None else buffers.append
-    return bytes(cloudpickle.dumps(thing, protocol=5, buffer_callback=callback))
-
-
-def pack(job: Job, buffers: list[pickle.PickleBuffer] | None = None) -> tuple[bytes, set[int]]:
-    """The job without the routes that cannot be pickled, and the routes that it holds."""
-    library_only = all(route.library_only for route in job.routes.values())
-    dumps = _dumps if library_only else dumps_with_user_code
-    movable = {number: route for number, route in job.routes.items() if not route.patched}
-    if len(movable) == len(job.routes):
-        with suppress(Exception):
-            return dumps(job, buffers), set(job.routes)
-    routes = {}
-    for number, route in movable.items():
-        with suppress(Exception):
-            dumps((route, job.sources[route.source], job.probe), [])
-            routes[number] = route
-    if buffers:
-        buffers.clear()
-    sources = {route.source: job.sources[route.source] for route in routes.values()}
-    trimmed = replace(job, routes=routes, sources=sources, probe=job.probe if routes else None)
-    return dumps(trimmed, buffers), set(routes)
+            write((chain, job.sources[chain.source], job.measures), [])
+            chains[number] = chain
+        except Exception as error:  # Pickling runs the user's code.
+            log.debug(
+                "Model %d stays in this process, since it cannot be pickled: %r", number, error
+            )
+    sources = {chain.source: job.sources[chain.source] for chain in chains.values()}
+    trimmed = replace(job, chains=chains, sources=sources, measures=job.measures if chains else {})
+    return write(trimmed, buffers), set(chains)
 
 
 class JobFile:
@@ -94,26 +44,53 @@ class JobFile:
 
     def __init__(self, job: Job) -> None:
         buffers: list[pickle.PickleBuffer] = []
-        head, self.routes = pack(job, buffers)
+        head, self.models = pack(job, buffers)
+        self.token = uuid.uuid4().bytes
         self._spans = []
-        handle, self.path = tempfile.mkstemp(prefix="kfold-")
+        self._file, self._path, self._is_named = _private_file()
         try:
-            with open(handle, "wb") as file:
-                for part in (memoryview(head), *(buffer.raw() for buffer in buffers)):
-                    start = file.tell()
-                    self._spans.append((start, start + file.write(part)))
-                    file.write(bytes(-file.tell() % _ALIGNMENT))
+            for part in (self.token, head, *(buffer.raw() for buffer in buffers)):
+                start = self._file.tell()
+                self._spans.append((start, start + self._file.write(part)))
+                self._file.write(bytes(-self._file.tell() % _ALIGNMENT))
+            self._file.flush()
         except BaseException:
             self.remove()
             raise
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_file": None}
+
     def open(self) -> Job:
-        with open(self.path, "rb") as file:
+        with open(self._path, "rb") as file:
             view = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
-        head, *buffers = (view[start:end] for start, end in self._spans)
-        job: Job = pickle.loads(head, buffers=buffers)
+        token, head, *buffers = (view[start:end] for start, end in self._spans)
+        if token != self.token:
+            raise FileNotFoundError("The run has ended, and its data are gone.")
+        job: Job = loads(head, buffers)
         return job
 
     def remove(self) -> None:
         with suppress(OSError):
-            os.unlink(self.path)
+            self._file.close()
+        if self._is_named:
+            with suppress(OSError):  # Windows keeps a mapped file, and the tracker tries again.
+                os.unlink(self._path)
+                _tracker().unregister(self._path, "file")
+
+
+def _private_file() -> tuple[Any, str, bool]:
+    """An open file that goes when this process does, its path, and whether it has a name."""
+    nameless = tempfile.TemporaryFile(prefix="kfold-")  # noqa: SIM115
+    if os.access(path := f"/proc/{os.getpid()}/fd/{nameless.fileno()}", os.R_OK):
+        return nameless, path, False
+    nameless.close()
+    named = tempfile.NamedTemporaryFile(prefix="kfold-", delete=False)  # noqa: SIM115
+    _tracker().register(named.name, "file")
+    return named, named.name, True
+
+
+def _tracker() -> Any:
+    from joblib.externals.loky.backend import resource_tracker
+
+    return resource_tracker

@@ -7,9 +7,10 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
+from ...common.log import log
 from ...common.machine import COPIES_IN_A_FIT, cpu_count, free_memory
 from .worker_side import init_worker
 
@@ -116,9 +117,11 @@ class Pool:
                 worker.kill()
 
     def warm_up(self, job_bytes: int = 0, most: int = 2) -> None:
-        with suppress(Exception):  # Without workers, fits run in this process.
+        try:
             for worker in [self.lease() for _ in range(min(most, self.affordable(job_bytes)))]:
                 self.release(worker, cpu_count())
+        except Exception as error:  # Without workers, fits run in this process.
+            log.debug("Workers could not start: %r", error)
 
     def clear(self) -> None:
         with self._lock:

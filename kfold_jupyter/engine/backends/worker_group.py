@@ -7,14 +7,17 @@ import time
 from collections import deque
 from concurrent.futures import BrokenExecutor, Future, wait
 from contextlib import suppress
+from dataclasses import replace
 from queue import Empty, SimpleQueue
 from typing import Any
 
+from ...common.log import log
 from ...common.machine import cpu_count
 from ..outcome import Failure, Outcome
 from ..tasks import Job, Task
 from .job_file import JobFile
 from .pool import POOL, THREAD_VARIABLES, Worker
+from .protocol import Unwanted, withdraw
 from .worker_side import Setting, forget, work
 
 _BATCH_SECONDS = 0.05
@@ -28,13 +31,12 @@ _DIED = (
 class WorkerGroup:
     """Takes tasks from `queue`, and moves those that must run in this process to `local`."""
 
-    def __init__(self, job: Job, queue: deque[Task]) -> None:
-        self.queue = queue
-        self.local: deque[Task] = deque()
+    def __init__(self, job: Job, local: deque[Task]) -> None:
+        self.queue: deque[Task] = deque()
         self.working = threading.Event()  # A worker is taking tasks.
         self.seat_free = threading.Event()  # This process has left its CPU to the last worker.
         self.stopped = threading.Event()
-        self._job = job
+        self._job, self._local = job, local
         self._suspects: deque[Task] = deque()  # Never run in this process: one killed a worker.
         self._replies: SimpleQueue[list[Outcome]] = SimpleQueue()
         self._feeders: list[threading.Thread] = []
@@ -46,24 +48,36 @@ class WorkerGroup:
     def active(self) -> bool:
         return self._active > 0
 
+    @property
+    def busy(self) -> bool:
+        # In the order in which a task passes through them, so that none is missed on its way.
+        return bool(self.queue or self.active or not self._replies.empty())
+
     def start(self, size: int) -> None:
+        """Bring the workers up to `size`, or to as many as there are tasks."""
         with self._lock:
             if self.stopped.is_set() or not self.queue:
                 return
-            size = min(size, len(self.queue))
+            size = min(size, len(self.queue) + self._active)
             threads = max(1, cpu_count() // size)
             limits = dict.fromkeys((*THREAD_VARIABLES, "LOKY_MAX_CPU_COUNT"), str(threads))
-            with suppress(Exception):  # With no room for the file, or no threads, work stays here.
-                self._job_file = JobFile(self._job)
+            try:
+                self._job_file = self._job_file or JobFile(self._job)
                 environment = {**os.environ, **limits}
                 setting = Setting(self._job_file, list(sys.path), os.getcwd(), environment, threads)
-                for seat in range(size if self._job_file.routes else 0):
+                for seat in range(self._active, size if self._job_file.models else 0):
                     feeder = threading.Thread(
                         target=self._feed, args=(setting, size, seat), daemon=True
                     )
                     feeder.start()
                     self._active += 1
                     self._feeders.append(feeder)
+            except (OSError, RuntimeError) as error:  # No room for the file, or no threads.
+                log.debug("Fits stay in this process: %r", error)
+
+    def cancel(self, unwanted: Unwanted) -> None:
+        withdraw(self.queue, unwanted)
+        withdraw(self._suspects, unwanted)
 
     def collect(self, timeout: float) -> list[Outcome]:
         outcomes = []
@@ -87,13 +101,14 @@ class WorkerGroup:
 
     def _feed(self, setting: Setting, size: int, seat: int) -> None:
         try:
-            with suppress(Exception):  # A worker that cannot start leaves its tasks in the queue.
-                while self._has_work():
-                    worker, healthy = POOL.lease(), False
-                    try:
-                        healthy = self._employ(worker, setting, size, seat)
-                    finally:
-                        POOL.release(worker, max(size, cpu_count()) if healthy else 0)
+            while self._has_work():
+                worker, healthy = POOL.lease(), False
+                try:
+                    healthy = self._employ(worker, setting, size, seat)
+                finally:
+                    POOL.release(worker, max(size, cpu_count()) if healthy else 0)
+        except Exception as error:  # Its tasks stay in the queue.
+            log.debug("A worker could not start: %r", error)
         finally:
             with self._lock:
                 if self._active == 1:  # No worker could be started for any that are left.
@@ -123,8 +138,9 @@ class WorkerGroup:
             except BrokenExecutor:
                 self._isolate(batch)
                 return False
-            except BaseException:  # The worker could not load the job or send its answer.
-                self.local.extend(batch)
+            except BaseException as error:
+                log.debug("A worker could not load the job or send its answer: %r", error)
+                self._local.extend(batch)
             per_task = (time.perf_counter() - started) / len(batch)
             batch_size = max(1, min(int(_BATCH_SECONDS / per_task), len(self.queue) // size))
         worker.submit(forget)
@@ -140,7 +156,7 @@ class WorkerGroup:
         with suppress(IndexError):
             while len(batch) < most:
                 task = self.queue.popleft()
-                (batch if job_file.routes.issuperset(task.routes) else self.local).append(task)
+                (batch if job_file.models.issuperset(task.models) else self._local).append(task)
         return batch
 
     def _await(self, reply: Future[Any]) -> bool:
@@ -150,7 +166,7 @@ class WorkerGroup:
 
     def _isolate(self, batch: list[Task]) -> None:
         """After a death, run each fit of the batch alone, so that only the culprit fails."""
-        singles = [Task(task.fold, (route,)) for task in batch for route in task.routes]
+        singles = [replace(task, models=(model,)) for task in batch for model in task.models]
         if len(singles) == 1:
             self._give_up(singles[0])
         else:
@@ -158,4 +174,4 @@ class WorkerGroup:
 
     def _give_up(self, task: Task) -> None:
         if not self.stopped.is_set():
-            self._replies.put([Outcome(task.routes[0], task.fold, failure=Failure(_DIED))])
+            self._replies.put([Outcome(task.models[0], task.fold.number, failure=Failure(_DIED))])

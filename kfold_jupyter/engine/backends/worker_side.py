@@ -10,11 +10,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
 
+from ...common.isolation import limiting_threads
 from ..fit import run_task
-from ..isolation import limiting_threads
 from ..outcome import Outcome
 from ..tasks import Job, Task
-from .job_file import JobFile, user_modules
+from ..user_code import user_modules
+from .job_file import JobFile
 
 _COMMON_MODULES = ("compose", "ensemble", "impute", "linear_model", "neighbors")
 _opened: list[tuple[JobFile, Job]] = []
@@ -55,13 +56,11 @@ def _exit_with(parent: int) -> None:
         kernel = psutil.Process(parent)
         while os.getppid() == parent and kernel.is_running():
             time.sleep(0.2)
-    for job_file, _ in _opened:
-        job_file.remove()
     os._exit(1)
 
 
 def work(setting: Setting, tasks: list[Task]) -> list[Outcome]:
-    if not _opened or _opened[0][0].path != setting.job_file.path:
+    if not _opened or _opened[0][0].token != setting.job_file.token:
         forget()
         sys.path[:] = setting.path
         os.chdir(setting.folder)
@@ -73,7 +72,7 @@ def work(setting: Setting, tasks: list[Task]) -> list[Outcome]:
 
 def forget() -> None:
     """Drop the job, and any user module that it imported, which may change before the next."""
-    if _opened and not all(route.library_only for route in _opened[0][1].routes.values()):
-        for module in user_modules():
-            sys.modules.pop(module.__name__, None)
+    if _opened and not _opened[0][1].library_only:
+        for name in user_modules():
+            del sys.modules[name]
     _opened.clear()

@@ -8,7 +8,7 @@ from sklearn.base import clone
 from ...common.checks import is_whole
 from ...common.types import Estimator
 from ...models.prediction import Prediction, predict
-from .protocol import FoldData, is_exactly, key_apart_from
+from .protocol import FoldData, is_exactly, key_apart_from, step_aside
 
 _FORESTS = [f"{a}{b}" for a in ("RandomForest", "ExtraTrees") for b in ("Classifier", "Regressor")]
 
@@ -20,7 +20,7 @@ def key(model: Estimator) -> Hashable:
 
 def solve(models: list[Estimator], fold: FoldData) -> list[Prediction | None]:
     if len(models) == 1:
-        return [None]
+        return step_aside(models, "there is no second size to share with")
     largest = clone(max(models, key=lambda model: model.n_estimators))
     largest.fit(fold.train, fold.y, sample_weight=fold.weights)
     predictions: list[Prediction | None] = []

@@ -1,18 +1,18 @@
 """Least squares and ridge from moments: one Gram matrix serves every alpha."""
 
 from collections.abc import Hashable
-from functools import cache
 from numbers import Real
 from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack
 
+from ...common.sklearn_compat import tol_drops_directions
 from ...common.types import Array, Estimator, Rows
 from ...models.prediction import Prediction
 from ..stacked_columns import StackedColumns
 from .moments import Moments, moments_of
-from .protocol import FoldData, is_exactly
+from .protocol import FoldData, is_exactly, step_aside
 
 # The normal equations lose about one digit for each factor of ten in the condition number.
 LEAST_RCOND = 1e-7
@@ -39,16 +39,7 @@ def cutoff(model: Estimator, n_rows: int) -> float:
     """The share of the top eigenvalue below which LinearRegression drops a direction."""
     if not is_exactly(model, "LinearRegression"):
         return 0.0
-    return float(model.tol if _tol_drops_directions() else n_rows * np.finfo(float).eps) ** 2
-
-
-@cache
-def _tol_drops_directions() -> bool:
-    """Older scikit-learn has no `tol`, or applies it to sparse data only."""
-    from sklearn.linear_model import LinearRegression
-
-    faint = np.array([[1, 0], [-1, 0], [0, 1e-9], [0, -1e-9]])
-    return bool(LinearRegression().fit(faint, np.arange(4.0)).rank_ == 1)
+    return float(model.tol if tol_drops_directions() else n_rows * np.finfo(float).eps) ** 2
 
 
 def suits(X: Rows, n_train: int) -> bool:
@@ -64,9 +55,11 @@ def solve(models: list[Estimator], fold: FoldData) -> list[Prediction | None]:
     if hasattr(train, "columns"):
         train, test = train.to_numpy(), test.to_numpy()
     if not suits(train, len(fold.y)):
-        return [None] * len(models)
+        return step_aside(models, "the data are too wide, or not float64")
     moments = moments_of(train, fold.y, fold.weights)
     found = predict_all(models, moments, [None] * len(models), len(fold.y), test)
+    if any(values is None for values in found):
+        step_aside(models, "the data are ill-conditioned")
     return [None if values is None else Prediction(values) for values in found]
 
 

@@ -13,12 +13,12 @@ from scipy import optimize, special
 from sklearn.exceptions import ConvergenceWarning
 
 from ...common.checks import is_whole
-from ...common.sklearn_compat import defaults
+from ...common.sklearn_compat import defaults, logistic_loss
 from ...common.types import Array, Estimator
 from ...models.introspect import parameters
 from ...models.prediction import Prediction, predict
 from ..transforming import is_float_matrix
-from .protocol import FoldData, is_exactly
+from .protocol import FoldData, is_exactly, step_aside
 
 _FREE = ("C", "tol", "max_iter", "random_state")
 
@@ -35,18 +35,19 @@ def key(model: Estimator) -> Hashable:
 
 def solve(models: list[Estimator], fold: FoldData) -> list[Prediction | None]:
     assert fold.classes is not None
-    suits = is_float_matrix(fold.train) and is_float_matrix(fold.test)
-    if not (suits and np.bincount(fold.y, minlength=len(fold.classes)).all() and _agrees()):
-        return [None] * len(models)
+    if not (is_float_matrix(fold.train) and is_float_matrix(fold.test)):
+        return step_aside(models, "the data are not a float64 array")
+    if not np.bincount(fold.y, minlength=len(fold.classes)).all():
+        return step_aside(models, "the fold lacks a class")
+    if not _agrees():
+        return step_aside(models, "this scikit-learn fits differently")
     return [_fit_and_predict(model, fold) for model in models]
 
 
 def _fit_and_predict(model: Estimator, fold: FoldData) -> Prediction | None:
-    from sklearn._loss.loss import HalfBinomialLoss, HalfMultinomialLoss
-
     X, y, weights = np.ascontiguousarray(fold.train), fold.y.astype(float), fold.weights
     n_classes = int(fold.y.max()) + 1
-    loss = HalfBinomialLoss() if n_classes == 2 else HalfMultinomialLoss(n_classes=n_classes)
+    loss = logistic_loss(n_classes)
     shape = (X.shape[1] + 1,) if n_classes == 2 else (n_classes, X.shape[1] + 1)
     total = len(y) if weights is None else float(weights.sum())
     strength = 1.0 / (model.C * total)

@@ -5,10 +5,11 @@ from collections.abc import Hashable
 import numpy as np
 from sklearn.base import clone
 
+from ...common.sklearn_compat import searches_by_tree
 from ...common.types import Array, Estimator
 from ...models.prediction import Prediction
 from ..transforming import is_float_matrix
-from .protocol import FoldData, is_exactly, key_apart_from
+from .protocol import FoldData, is_exactly, key_apart_from, step_aside
 
 _TIE = 1e-9
 
@@ -24,11 +25,11 @@ def solve(models: list[Estimator], fold: FoldData) -> list[Prediction | None]:
     # From half the rows up, scikit-learn switches algorithm, and with it how ties break.
     sizes = [model.n_neighbors for model in models if model.n_neighbors < len(fold.y) // 2]
     if len(sizes) < 2:
-        return [None] * len(models)
+        return step_aside(models, "there is no second size to share with")
     index = clone(models[0]).set_params(n_neighbors=max(sizes)).fit(fold.train, fold.y)
     distances, nearest = index.kneighbors(fold.test, max(sizes) + 1)
     # A tree answers each row on its own, so tied rows can be asked again. Brute force cannot.
-    by_tree = index._fit_method != "brute"
+    by_tree = searches_by_tree(index)
     tolerance = _TIE if is_float_matrix(fold.train) or by_tree else 1e-4
 
     def answer(size: int) -> Prediction | None:
@@ -37,7 +38,7 @@ def solve(models: list[Estimator], fold: FoldData) -> list[Prediction | None]:
         found = distances[:, :size].copy(), nearest[:, :size].copy()
         if len(tied):
             if not by_tree:
-                return None
+                return step_aside(models, "distances are tied")[0]
             test = fold.test.iloc[tied] if hasattr(fold.test, "iloc") else fold.test[tied]
             found[0][tied], found[1][tied] = index.kneighbors(test, size)
         return _vote(*found, fold, by_distance=index.weights == "distance")

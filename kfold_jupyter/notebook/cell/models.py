@@ -8,7 +8,7 @@ from typing import Any
 
 from ...common.errors import InputError
 from ...models.catalog import CATALOG
-from ...models.fingerprint import signature
+from ...models.fingerprint import fingerprint
 from ...models.introspect import is_model, walk
 from ...models.naming import BASELINE
 from ...models.spec import ModelSpec, is_model_function, unnamed_specs
@@ -31,7 +31,7 @@ def cell_models(cell: Cell, scope: dict[str, Any], local: dict[str, Any]) -> lis
             kept_alive.append(value)
             name = statement.value.id if isinstance(statement.value, ast.Name) else ""
             # Copied now, since a later line may change the estimator.
-            found[id(value), signature(value).key] = list(_specs(value, name))
+            found[id(value), fingerprint(value).key] = list(_specs(value, name))
     specs = [spec for each in found.values() for spec in each]
     specs = specs or list(_assigned({n: local[n] for n in assigned if n in local}))
     if not specs:

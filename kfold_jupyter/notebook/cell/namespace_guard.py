@@ -20,8 +20,9 @@ from typing import Any
 
 import numpy as np
 
-from ...models.fingerprint import clones_plainly
-from ...models.introspect import has_parameters, package_of, seeded_copy, walk
+from ...common.sklearn_compat import clones_plainly
+from ...models.introspect import has_parameters, package_of, walk
+from ...models.seeds import seeded_copy
 from .source import reads
 
 _SETTINGS = (

@@ -72,5 +72,7 @@ def _written_models(settings: Settings, names: list[str]) -> str:
         except UnwritableError:
             remarks.append(f"# {name!r} is your own code: add it here.")
     models = bracketed("{", entries, "}")
-    imports = ["import numpy as np"] * ("np." in models) + source.imports()
-    return "\n".join([*imports, *remarks, models])
+    if source.sets_requests:  # Only a top-level expression gives models.
+        models = source.allowing_requests(f"models = {models}") + "\nmodels"
+    source.modules = {"numpy as np"} if "np." in models else set()
+    return "\n".join([*source.imports(), *remarks, models])

@@ -26,8 +26,9 @@ from .. import reruns
 from ..magic.arguments import frames_in, read_data
 from ..settings import Settings
 from .controls import AS_GIVEN, Controls, row
+from .presenter import Shown
 from .screen import Screen
-from .session import Session, Shown
+from .session import Session
 
 _OF_THE_TARGET = {"metric": None, "task": None, "positive": None}
 _OF_THE_TABLE = {
@@ -106,16 +107,16 @@ class Panel(w.VBox):  # type: ignore[misc]
 
         A long run that waits for Run is started. Impossible settings raise their error.
         """
-        session = self._session
+        session, presenter = self._session, self._session.presenter
         session.wait()
-        if session.awaits_consent or (session.shown is None and self._settings.table):
+        if session.awaits_consent or (presenter.shown is None and self._settings.table):
             session.request(self._settings, consent=True)
             session.wait()
-        if session.error:
-            raise session.error
-        if session.shown is None:
+        if presenter.error:
+            raise presenter.error
+        if presenter.shown is None:
             raise InputError("This panel is closed. Make a new one.")
-        return session.shown.result
+        return presenter.shown.result
 
     def close(self) -> None:
         """Stop the panel's work, and release its data and its widgets."""
@@ -156,7 +157,7 @@ class Panel(w.VBox):  # type: ignore[misc]
             self._reflect(**({name: value} if self.has_trait(name) else {}))
             self._controls.show_settings(self._settings)
         except Exception as error:  # Raised in a callback, it would show nowhere.
-            self._session.fail(error)
+            self._session.presenter.fail(error)
         else:
             self._session.request(self._settings)
 
@@ -192,7 +193,9 @@ class Panel(w.VBox):  # type: ignore[misc]
         self._change(name, value)
 
     def _show(self, shown: Shown) -> None:
-        board = shown.result._board
+        board = shown.report.board
+        if any(metric.part for metric in board.asked):
+            self._own_metrics = {metric.name: metric for metric in board.asked}
         self._controls.show_settings(shown.settings)
         self._controls.show_board(board, shown.settings, [*self._own_metrics, board.metric.name])
         self._reflect(k=shown.settings.options.k or board.splits.k, metric=board.metric.name)

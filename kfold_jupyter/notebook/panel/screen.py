@@ -1,19 +1,19 @@
 """The panel's outputs: the status line, the report, and the copy saved with the notebook."""
 
 import base64
-import os
-import sys
 from collections.abc import Callable
 from typing import Any
 
 import ipywidgets as w
 from IPython.display import display
 
-from ...api.result import Result
+from ...common.platform import IGNORES_STYLE_SHEETS
 from ...common.words import duration
 from ...engine.run import Run
 from ...findings.finding import Finding
 from ...views.html import FINDINGS_SHOWN, lead_pictures, part
+from ...views.report import Report
+from ...views.text import report_text
 from .controls import set_visible
 from .tabs import SCORES, Tabs
 
@@ -84,18 +84,16 @@ class Screen:
         self._problem.value = problem and part("problem", problem)
         set_visible(self._problem, bool(problem))
 
-    def draw(self, result: Result) -> Callable[[], None]:
+    def draw(self, report: Report) -> Callable[[], None]:
         """Do the slow part of showing a result, and return the quick part."""
-        report, board = result._report, result._board
-        plots = lead_pictures(board)
+        plots = lead_pictures(report.board)
         head, scores = part("head", report), part("scores", report, plots)
         findings = report.findings[:FINDINGS_SHOWN]
         # Front ends that ignore the style sheet show both outputs, so there the copy is folded.
-        folded = "google.colab" in sys.modules or "VSCODE_PID" in os.environ
         saved = {
-            "text/html": part("snapshot", part("report", report, plots), folded),
+            "text/html": part("snapshot", part("report", report, plots), IGNORES_STYLE_SHEETS),
             "image/png": base64.b64encode(plots[0].png).decode(),
-            "text/plain": repr(result),
+            "text/plain": report_text(report),
         }
 
         def show() -> None:

@@ -1,54 +1,40 @@
-"""Turn a panel's settings into results, in the foreground or the background."""
+"""Decide what a panel's settings need run, and when."""
 
-import math
-import time
-from collections.abc import Callable, Iterator
-from contextlib import closing
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import partial
 
 from ...api.evaluate import Evaluation
 from ...api.progress import drive
-from ...api.result import Result
-from ...common.errors import InputError
+from ...api.result import Result, with_metrics
 from ...common.machine import cpu_count
 from ...common.platform import HAS_THREADS
-from ...common.words import count, duration, shorten
+from ...common.words import count, duration
 from ...engine.run import Run
 from ...engine.store import Store
 from ...models.catalog import CATALOG
 from ...problem.options import DEFAULTS
 from ...scoring.estimate import mean_of
-from ...scoring.metrics.adapters import probe_for
+from ...scoring.metrics.adapters import measures_for
 from ...scoring.metrics.choice import read_metrics
-from ...views.html import part
+from ...views.report import Report
 from ..settings import Settings
-from .runner import CancelToken, LatestTaskRunner, StoppedError
+from .presenter import Presenter, Shown
+from .runner import CancelToken, LatestTaskRunner
 from .screen import Screen
 from .tabs import SCORES
 
 ASK_FIRST_SECONDS = 60
-_FIRST_DRAWING_SECONDS = 0.4
-_WORK_PER_DRAWING = 14  # Keeps drawing under a tenth of the time.
-_PROGRESS_SECONDS = 0.1
-
-
-@dataclass(frozen=True)
-class Shown:
-    settings: Settings
-    result: Result
 
 
 class Session:
     """`on_result` is called with each result that reaches the screen, partial ones too."""
 
     def __init__(self, screen: Screen, on_result: Callable[[Shown], None]) -> None:
-        self._screen, self._on_result = screen, on_result
         self._runs, self._drawings = LatestTaskRunner(), LatestTaskRunner()
+        self.presenter = Presenter(screen, self._runs, on_result)
         self._store = Store()
         self._fit_seconds: dict[str, float] = {}
-        self.shown: Shown | None = None
-        self.error: Exception | None = None
+        self._stopped: tuple[Settings, Evaluation] | None = None
         self.awaits_consent = False
 
     def run_now(self, settings: Settings, appear: Callable[[], None] | None) -> Result:
@@ -58,16 +44,15 @@ class Session:
         try:
             if appear:
                 appear()
-            result = evaluation.finish(
-                (lambda _: self._follow(evaluation, settings, token, False)) if appear else drive
-            )
-            self._conclude(settings, result, token)
+            follow = partial(self.presenter.follow, evaluation, settings, token, False)
+            evaluation.finish((lambda _: follow()) if appear else drive)
+            return self._conclude(settings, evaluation.report(), token)
         except KeyboardInterrupt:
-            self._conclude(settings, evaluation.result(), token)
+            self._stopped = settings, evaluation
+            self._conclude(settings, evaluation.report(), token)
             raise
         finally:
             token.done.set()
-        return result
 
     def outdate(self) -> None:
         self._runs.outdate()
@@ -91,100 +76,65 @@ class Session:
 
     def forget(self) -> None:
         """For a new table, of which the old fits and timings say nothing."""
-        self._store = Store()
+        self._store, self._stopped = Store(), None
         self._fit_seconds.clear()
 
     def close(self) -> None:
         self.outdate()
         self.forget()
-        self.shown = self.error = None
+        self.presenter.shown = self.presenter.error = None
 
     def _run(self, settings: Settings, consent: bool, token: CancelToken) -> None:
-        publish, screen = partial(self._runs.publish, token), self._screen
         try:
-            publish(lambda: screen.say("Working…", busy=True))
-            if (result := self._rescored(settings)) is None:
-                shown = self.shown
-                same = (
-                    shown
-                    and shown.settings.table is settings.table
-                    and shown.settings.target is settings.target
-                )
-                earlier = shown.result._board.problem if shown and same else None
-                evaluation = settings.evaluation(earlier, self._store)
+            self.presenter.say(token, "Working…", busy=True)
+            if (report := self._rescored(settings)) is None:
+                evaluation = self._evaluation(settings)
                 if not consent and (seconds := self._estimate(evaluation.run)) > ASK_FIRST_SECONDS:
-                    publish(partial(self._ask, evaluation.run, seconds))
+                    self._runs.publish(token, partial(self._ask, evaluation.run, seconds))
                     return
-                self._follow(evaluation, settings, token, HAS_THREADS)
-                result = evaluation.result()
-            self._conclude(settings, result, token)
+                self.presenter.follow(evaluation, settings, token, HAS_THREADS)
+                report = evaluation.report()
+                if not (report.board.complete or token.outdated):
+                    self._stopped = settings, evaluation
+            self._conclude(settings, report, token)
         except Exception as error:  # Raised in a callback or a thread, it would show nowhere.
-            publish(partial(self.fail, error))
+            self._runs.publish(token, partial(self.presenter.fail, error))
 
-    def _rescored(self, settings: Settings) -> Result | None:
-        """The shown result under a new metric, if nothing else has changed."""
-        if self.shown is None or not self.shown.result.complete:
+    def _evaluation(self, settings: Settings) -> Evaluation:
+        """The run that was stopped, if these are its settings, or else a new one."""
+        stopped, self._stopped, shown = self._stopped, None, self.presenter.shown
+        if stopped and stopped[0] is settings:
+            return stopped[1]
+        same = shown and all(
+            getattr(shown.settings, name) is getattr(settings, name) for name in ("table", "target")
+        )
+        return settings.evaluation(
+            shown.report.board.problem if shown and same else None, self._store
+        )
+
+    def _rescored(self, settings: Settings) -> Report | None:
+        """The shown report under a new metric, if nothing else has changed."""
+        if (shown := self.presenter.shown) is None or not shown.report.board.complete:
             return None
-        old, metric = self.shown.settings, settings.options.metric
+        old, metric = shown.settings, settings.options.metric
         same = all(getattr(old, n) is getattr(settings, n) for n in ("table", "target", "ticked"))
         changed = [
             n for n in DEFAULTS if getattr(old.options, n) is not getattr(settings.options, n)
         ]
-        if not same or changed != ["metric"] or probe_for(read_metrics(metric), None):
+        if not same or changed != ["metric"] or measures_for(read_metrics(metric), None):
             return None
-        return self.shown.result.with_metric(metric)
+        return with_metrics(shown.report.board, metric)
 
-    def _follow(
-        self, evaluation: Evaluation, settings: Settings, token: CancelToken, background: bool
-    ) -> None:
-        """Run to the end or to a stop, showing the folds as they finish."""
-        run, drawn = evaluation.run, evaluation.run.n_finished if self.shown else -1
-        next_drawing = time.perf_counter() + _FIRST_DRAWING_SECONDS
-        most_cost = 0.1  # The first drawing also pays for fonts and checks, which do not recur.
-        for _ in self._steps(run, self._runs, token, background):
-            if (now := time.perf_counter()) > next_drawing and drawn < run.n_finished < run.n_fits:
-                drawn = run.n_finished
-                self._show(settings, evaluation.result(), token)
-                cost = min(time.perf_counter() - now, most_cost)
-                most_cost = math.inf
-                next_drawing = now + max(_FIRST_DRAWING_SECONDS, _WORK_PER_DRAWING * cost)
-
-    def _steps(
-        self, run: Run, runner: LatestTaskRunner, token: CancelToken, background: bool
-    ) -> Iterator[None]:
-        next_progress = time.perf_counter() + _PROGRESS_SECONDS
-        with closing(run.stream(background)) as stream:
-            for _ in () if token.stopped else stream:
-                if token.stopped:
-                    return
-                if (now := time.perf_counter()) > next_progress:
-                    next_progress = now + _PROGRESS_SECONDS
-                    runner.publish(token, partial(self._screen.show_progress, run, background))
-                yield
-
-    def _show(self, settings: Settings, result: Result, token: CancelToken) -> None:
-        if token.outdated:
-            return
-        paint = self._screen.draw(result)
-
-        def show() -> None:
-            self.shown, self.error = Shown(settings, result), None
-            self._screen.explain("")
-            paint()
-            self._on_result(self.shown)
-
-        self._runs.publish(token, show)
-
-    def _conclude(self, settings: Settings, result: Result, token: CancelToken) -> None:
-        board = result._board
+    def _conclude(self, settings: Settings, report: Report, token: CancelToken) -> Result:
+        board, shown = report.board, Shown(settings, report)
         for name in board.models:
             if board.held[name].done.any():
                 self._fit_seconds[name] = mean_of(board.held[name].seconds)
-        self._show(settings, result, token)
-        status = "" if result.complete else "Stopped. Run carries on from here."
-        self._runs.publish(token, partial(self._screen.say, status))
-        if not token.outdated and self._screen.tabs.open != SCORES:
+        self.presenter.show(shown, token)
+        self.presenter.say(token, "" if board.complete else "Stopped. Run carries on from here.")
+        if not token.outdated and self.presenter.screen.tabs.open != SCORES:
             self.redraw_tab()
+        return shown.result
 
     def _estimate(self, run: Run) -> float:
         problem, pending, total = run.problem, run.pending, 0.0
@@ -196,42 +146,11 @@ class Session:
         return total / cpu_count()
 
     def _ask(self, run: Run, seconds: float) -> None:
-        self.awaits_consent, self.error = True, None
+        self.awaits_consent = True
         fits = count(sum(run.pending.values()), "fit")
-        self._screen.explain("")
-        self._screen.say(f"This needs {fits}, about {duration(seconds)}. Press Run to start.")
-
-    def fail(self, error: Exception) -> None:
-        self.error = error.with_traceback(None)
-        stays = "The last good result stays below." if self.shown else ""
-        self._screen.explain(_describe(error))
-        self._screen.say(stays)
+        self.presenter.ask(f"This needs {fits}, about {duration(seconds)}. Press Run to start.")
 
     def _draw_tab(self, token: CancelToken) -> None:
-        shown, tabs, runner = self.shown, self._screen.tabs, self._drawings
-        progressed = False
-
-        def follow(run: Run) -> None:
-            nonlocal progressed
-            progressed = True
-            for _ in self._steps(run, runner, token, HAS_THREADS):
-                pass
-            if token.stopped:
-                raise StoppedError
-
-        try:
-            if shown and (show := tabs.draw(shown.result, shown.settings, follow)):
-                runner.publish(token, show)
-        except Exception as error:
-            page = tabs.pages[tabs.open]
-            runner.publish(
-                token, partial(setattr, page, "value", part("problem", _describe(error)))
-            )
-        if progressed and not self._runs.busy and not self.awaits_consent:
-            self._screen.say()
-
-
-def _describe(error: Exception) -> str:
-    return shorten(
-        str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}", 600
-    )
+        fitted = self.presenter.draw_tab(self._drawings, token)
+        if fitted and not self._runs.busy and not self.awaits_consent:
+            self.presenter.screen.say()

@@ -6,8 +6,10 @@ from typing import Any
 import ipywidgets as w
 
 from ...api.result import Result
+from ...api.study import run_study
 from ...common.machine import cpu_count
 from ...common.words import duration
+from ...scoring.score_table import ScoreTable
 from ...studies.choose_k import choose_k
 from ...studies.study import Drive
 from ...studies.versus_holdout import versus_holdout
@@ -67,9 +69,11 @@ class Tabs:
         for title in set(TITLES) - {SCORES, self.open}:
             self.pages[title].value = ""
 
-    def draw(self, result: Result, settings: Settings, drive: Drive) -> Callable[[], None] | None:
+    def draw(
+        self, result: Result, board: ScoreTable, settings: Settings, drive: Drive
+    ) -> Callable[[], None] | None:
         """Do the slow part for the open tab, and return the quick part that shows it."""
-        title, board = self.open, result._board
+        title = self.open
         model = self._chosen if self._chosen in board.models else board.ranking[0]
         subject = (result, model if title == ERRORS else None)
         if title == SCORES or self.drawn.get(title) == subject:
@@ -78,12 +82,12 @@ class Tabs:
         if title == FOLDS:
             text = part("exhibit", "", [picture(board, "folds")], sheets.of_folds(board))
         elif title == ERRORS:
-            text = _errors(result, model)
+            text = _errors(result, board, model)
         elif title == CODE:
             text = part("code", "This cell gives the same result.", cell_text(settings, board))
             text += part("code", "So does this plain scikit-learn.", result.to_code())
         else:
-            text, asks = self._choose_k(result, drive)
+            text, asks = self._choose_k(result, board, drive)
 
         def show() -> None:
             self.drawn[title] = subject
@@ -97,8 +101,7 @@ class Tabs:
 
         return show
 
-    def _choose_k(self, result: Result, drive: Drive) -> tuple[str, bool]:
-        board = result._board
+    def _choose_k(self, result: Result, board: ScoreTable, drive: Drive) -> tuple[str, bool]:
         if not (board.complete and board.best):
             return part("line", "This needs a finished run with a leader."), False
         seconds = _STUDY_FITS * float(board.held[board.best].seconds.mean()) / cpu_count()
@@ -111,15 +114,14 @@ class Tabs:
             "line", f"Refitting {board.best}…"
         )
         try:
-            choice = result._study(choose_k, None, None, drive)
-            holdout = result._study(versus_holdout, 10, None, drive)
+            choice = run_study(board, choose_k, None, None, drive)
+            holdout = run_study(board, versus_holdout, 10, None, drive)
         except StoppedError:
             return part("line", "Stopped."), True
         return choice._repr_html_() + holdout._repr_html_(), False
 
 
-def _errors(result: Result, model: str) -> str:
-    board = result._board
+def _errors(result: Result, board: ScoreTable, model: str) -> str:
     kinds = [kind for kind in kinds_for(board, model) if kind not in _OF_ALL_MODELS]
     if not kinds:
         return str(part("line", f"{model} has no predictions."))

@@ -1,13 +1,14 @@
 """Metrics from scikit-learn scorers and from users' functions."""
 
 import inspect
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from ...common.quiet import ignoring
+from ...common.sklearn_compat import scorer_parts
 from ...common.types import Array, Estimator, Rows
 from ...data.target import CLASSIFICATION, REGRESSION
 from ...models.introspect import package_of
@@ -31,8 +32,13 @@ class Replay:
     function: Callable[..., Any]
     keywords: dict[str, Any] = field(default_factory=dict)
     responses: tuple[str, ...] = ("predict",)
+    key: Any = None  # The entry to take, if the function returns a dict.
 
     def __call__(self, sample: Sample) -> float:
+        found = self.output(sample)
+        return float(found if self.key is None else found[self.key])
+
+    def output(self, sample: Sample) -> Any:
         target, keywords = sample.target, dict(self.keywords)
         if sample.weights is not None:
             keywords["sample_weight"] = sample.weights
@@ -44,7 +50,7 @@ class Replay:
             keywords.setdefault("labels", labels)
         truth = labels[sample.truth] if target.n_classes else sample.truth.copy()
         with ignoring("sklearn"), np.errstate(all="ignore"):
-            return float(self.function(truth, response, **keywords))
+            return self.function(truth, response, **keywords)
 
     @property
     def follows_positive(self) -> bool:
@@ -68,22 +74,19 @@ class Replay:
         return labels[found.values] if len(labels) else found.values.copy()
 
 
-def is_replayable(scorer: Any) -> bool:
-    return type(scorer).__name__ == "_Scorer" and package_of(scorer) == "sklearn"
-
-
 def from_scorer(scorer: Any, name: str = "", source: Any = None) -> Metric:
-    function, keywords = scorer._score_func, dict(scorer._kwargs)
-    responses = tuple(np.atleast_1d(scorer._response_method).tolist())
+    parts = scorer_parts(scorer)
+    assert parts
+    function, keywords, responses, sign = parts
     needs = Response.SCORES if "decision_function" in responses else Response.PROBABILITIES
     if "predict" in responses:
         needs = Response.PREDICTIONS
-    name = name or _name(function) + f"({settings_text(keywords)})" * bool(keywords)
+    name = name or _name(function) + (f"({settings_text(keywords)})" if keywords else "")
     return Metric(
         name,
         name,
         _task(function) if needs is Response.PREDICTIONS else CLASSIFICATION,
-        lower_is_better=scorer._sign < 0,
+        lower_is_better=sign < 0,
         needs=needs,
         direct=Replay(function, keywords, responses),
         averaged=_name(function) in _RANKING_FUNCTIONS,
@@ -104,21 +107,40 @@ def from_function(function: Callable[..., Any], name: str = "") -> Metric:
     return Metric(name, name, _task(function), direct=Replay(function), scorer=function)
 
 
-@dataclass(frozen=True)
-class ScorerProbe:
-    """Runs the scorers that need a fitted model, where the model is."""
+def split_metric(metric: Metric, found: Any) -> list[Metric]:
+    """One metric for each key, if a function or a scorer gave a dict."""
+    if not isinstance(found, Mapping) or metric.part is not None:
+        return [metric]
+    return [
+        replace(
+            metric,
+            name=str(key),
+            label=str(key),
+            part=(metric.name, key),
+            direct=replace(metric.direct, key=key) if isinstance(metric.direct, Replay) else None,
+        )
+        for key in found
+    ]
 
-    scorers: dict[str, Callable[..., Any]]
+
+@dataclass(frozen=True)
+class ScorerMeasure:
+    """Runs a scorer that needs the fitted model, where the model is."""
+
+    scorer: Callable[..., Any]
     weights: Array | None
 
-    def __call__(self, model: Estimator, X: Rows, y: Any, rows: Array) -> dict[str, float]:
+    def __call__(self, model: Estimator, X: Rows, y: Any, rows: Array) -> Any:
         extra = {} if self.weights is None else {"sample_weight": self.weights[rows]}
-        return {name: float(score(model, X, y, **extra)) for name, score in self.scorers.items()}
+        found = self.scorer(model, X, y, **extra)
+        return (
+            {k: float(v) for k, v in found.items()} if isinstance(found, Mapping) else float(found)
+        )
 
 
-def probe_for(metrics: list[Metric], weights: Array | None) -> ScorerProbe | None:
-    scorers = {metric.name: metric.scorer for metric in metrics if metric.needs is Response.MODEL}
-    return ScorerProbe(scorers, weights) if scorers else None
+def measures_for(metrics: list[Metric], weights: Array | None) -> dict[str, ScorerMeasure]:
+    of_model = (metric for metric in metrics if metric.needs is Response.MODEL)
+    return {metric.measure: ScorerMeasure(metric.scorer, weights) for metric in of_model}
 
 
 def _name(function: Any) -> str:

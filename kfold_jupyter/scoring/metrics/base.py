@@ -40,15 +40,16 @@ class Sample:
         weights = None if self.weights is None else self.weights[rows]
         return Sample(self.target, self.truth[rows], self.prediction.take(rows), weights)
 
-    def ranks(self, label: int) -> Array:
+    def ranks(self, label: int, by_proba: bool) -> Array:
         """How strongly each row is taken for one class.
 
-        Decision values come first, as in scikit-learn: probabilities round to ties near 0 and 1.
+        As in scikit-learn, decision values come first, since probabilities round to ties near 0
+        and 1. Beyond two classes, its ROC AUC alone goes `by_proba`.
         """
         decision, proba = self.prediction.decision, self.prediction.proba
         if decision is not None and self.target.n_classes == 2:
             return np.asarray(decision[:, 0] * (1 if label else -1))
-        scores = decision if proba is None else proba
+        scores = proba if decision is None or (by_proba and proba is not None) else decision
         assert scores is not None
         return scores[:, label]
 
@@ -74,6 +75,12 @@ class Metric:
     trials: Callable[[Sample], float] | None = None  # N in the Wilson interval.
     objection: Callable[[Sample], str] | None = None  # Why the metric is undefined, if it is.
     scorer: Any = None  # The scikit-learn name, or the user's own object.
+    part: tuple[str, Any] | None = None  # For an entry of a dict: its metric's name, and its key.
+
+    @property
+    def measure(self) -> str:
+        """The name under which a fit returns this score, if it needs the fitted model."""
+        return self.part[0] if self.part else self.name
 
     @property
     def sign(self) -> int:
@@ -106,10 +113,3 @@ class Metric:
             return float(self.from_tallies(self.tally(sample, whole, 1), sample.target)[0])
         assert self.direct
         return self.direct(sample)
-
-    def __reduce_ex__(self, protocol: Any) -> Any:
-        from .named import KNOWN, named_metric
-
-        if KNOWN.get(self.name) is self:
-            return named_metric, (self.name,)
-        return super().__reduce_ex__(protocol)

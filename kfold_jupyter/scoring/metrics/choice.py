@@ -3,18 +3,20 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from sklearn.metrics import get_scorer, get_scorer_names
 
 from ...common.errors import InputError, suggest
+from ...common.sklearn_compat import ScorerParts, scorer_parts
 from ...common.words import listing, show
 from ...data.dataset import Dataset
 from ...data.target import CLASSIFICATION
 from ...models.naming import unique_names
 from ...models.prediction import Prediction
-from .adapters import Replay, accepts, from_function, from_scorer, is_replayable
+from .adapters import Replay, accepts, from_function, from_scorer, split_metric
 from .base import Metric, Response, Sample
 from .named import KNOWN, METRICS, USUAL, names_for
 
@@ -32,7 +34,10 @@ def read_metrics(given: Any) -> list[Metric]:
         found = [_read(each) for each in (given if isinstance(given, list | tuple) else [given])]
     if not found:
         raise InputError("metric is empty. Name a metric, or leave it out for the default.")
-    found = list(dict.fromkeys(found))
+    return with_unique_names(list(dict.fromkeys(found)))
+
+
+def with_unique_names(found: list[Metric]) -> list[Metric]:
     names = unique_names([metric.name for metric in found])
     return [
         metric if metric.name == name else replace(metric, name=name, label=name)
@@ -58,8 +63,9 @@ def with_usual(metrics: list[Metric], task: str) -> list[Metric]:
     return [*metrics, *(METRICS[name] for name in USUAL[task] if name not in taken)]
 
 
-def check_metrics(metrics: list[Metric], data: Dataset) -> None:
-    target = data.target
+def checked_metrics(metrics: list[Metric], data: Dataset) -> list[Metric]:
+    """Refuse those that do not suit the data, and split those that give several values."""
+    target, checked = data.target, []
     for metric in metrics:
         if metric.task not in (None, target.task):
             raise InputError(
@@ -87,7 +93,20 @@ def check_metrics(metrics: list[Metric], data: Dataset) -> None:
         if replay and metric.needs is Response.PREDICTIONS and not isinstance(metric.scorer, str):
             # A mistake in the user's function should show before the fits, not after them.
             truth = target.values
-            replay(Sample(target, truth, Prediction(np.roll(truth, 1)), data.weights))
+            found = replay.output(
+                Sample(target, truth, Prediction(np.roll(truth, 1)), data.weights)
+            )
+            checked += split_metric(metric, found)
+            if not isinstance(found, Mapping) and not isinstance(
+                np.squeeze(found)[()], Real | np.bool_
+            ):
+                raise InputError(
+                    f"metric={metric.name!r} returns {show(found, 40)}. Return one number, or a "
+                    "dict of numbers."
+                )
+        else:
+            checked.append(metric)
+    return with_unique_names(checked)
 
 
 def _read(given: Any) -> Metric:
@@ -100,14 +119,12 @@ def _read(given: Any) -> Metric:
             f"metric={show(given)} is not valid. Use a name such as 'f1', a scikit-learn scorer "
             "or a function f(y_true, y_pred)."
         )
-    scorer = given if is_replayable(given) else None
-    if scorer and (scorer._kwargs or scorer._score_func not in _library_functions()):
-        return from_scorer(scorer)
+    scorer = scorer_parts(given)
     # scikit-learn's own functions are known: its errors rank lowest first, however they came.
-    function = scorer._score_func if scorer else given
+    function = scorer.function if scorer else given
     name = next((n for known, n in _library_functions().items() if known is function), None)
-    if name and scorer and scorer._response_method != get_scorer(name)._response_method:
-        return from_scorer(scorer)
+    if scorer and (scorer.keywords or not name or scorer.responses != _parts(name).responses):
+        return from_scorer(given)
     return _by_name(name) if name else from_function(given)
 
 
@@ -131,9 +148,12 @@ def _library_metric(name: str, full_name: str) -> Metric:
 
 @cache
 def _library_functions() -> dict[Any, str]:
-    scorers = {name: get_scorer(name) for name in get_scorer_names()}
-    return {
-        scorer._score_func: name
-        for name, scorer in scorers.items()
-        if scorer._kwargs in ({}, {"average": "binary"})
-    }
+    named = {name: _parts(name) for name in get_scorer_names()}
+    plain = [{}, {"average": "binary"}]
+    return {parts.function: name for name, parts in named.items() if parts.keywords in plain}
+
+
+def _parts(name: str) -> ScorerParts:
+    parts = scorer_parts(get_scorer(name))
+    assert parts
+    return parts

@@ -8,8 +8,6 @@ from ...common.types import Array
 from ...data.target import Target
 from .base import Sample, Tally
 
-_EPSILON = np.finfo(float).eps
-
 
 def counts(sample: Sample, parts: Array, n_parts: int) -> Array:
     """For each class: the hits, the true rows and the predicted rows."""
@@ -56,7 +54,8 @@ def r2(tallies: Array, target: Target) -> Array:
 def surprise(sample: Sample) -> Array:
     assert sample.prediction.proba is not None
     given = sample.prediction.proba[np.arange(len(sample.truth)), sample.truth]
-    return np.asarray(-np.log(np.clip(given, _EPSILON, 1 - _EPSILON)))
+    least = np.finfo(given.dtype).eps
+    return np.asarray(-np.log(np.clip(given, least, 1 - least), dtype=float))
 
 
 def squared_miss(sample: Sample) -> Array:

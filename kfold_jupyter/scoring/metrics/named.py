@@ -12,6 +12,13 @@ from .base import Metric, Response, Sample, Shape
 from .ranking import over_classes, precision_area, roc_area
 
 
+class _Named(Metric):
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        """By name, since the formulas do not pickle."""
+        is_known = KNOWN.get(self.name) is self
+        return (named_metric, (self.name,)) if is_known else super().__reduce_ex__(protocol)
+
+
 def _rows(sample: Sample) -> float:
     return len(sample.truth)
 
@@ -45,7 +52,7 @@ def _zero_targets(sample: Sample) -> str:
 
 def _share(name: str, label: str, **parts: Any) -> Metric:
     parts = {"tally": f.counts if "formula" in parts else None, "scorer": name} | parts
-    return Metric(name, label, CLASSIFICATION, Shape.UNIT, **parts)
+    return _Named(name, label, CLASSIFICATION, Shape.UNIT, **parts)
 
 
 def _ranking(name: str, label: str, area: Any, trials: Any) -> Metric:
@@ -56,7 +63,7 @@ def _ranking(name: str, label: str, area: Any, trials: Any) -> Metric:
 def _loss(name: str, label: str, scorer: str, term: Any, **parts: Any) -> Metric:
     parts.setdefault("formula", f.mean)
     task = CLASSIFICATION if "needs" in parts else REGRESSION
-    return Metric(
+    return _Named(
         name, label, task, Shape.ERROR, True, tally=f.sums(term), scorer=f"neg_{scorer}", **parts
     )
 
@@ -74,12 +81,12 @@ _ALL = (
     _share("recall", "recall", formula=f.over_classes(f.recall), trials=_positives),
     _share("f1", "F1", formula=f.over_classes(f.f1), trials=_positives),
     _share("specificity", "specificity", formula=f.specificity, trials=_negatives, scorer=None),
-    Metric("mcc", "MCC", CLASSIFICATION, tally=f.counts, formula=f.mcc, scorer="matthews_corrcoef"),
+    _Named("mcc", "MCC", CLASSIFICATION, tally=f.counts, formula=f.mcc, scorer="matthews_corrcoef"),
     _ranking("roc_auc", "ROC AUC", roc_area, _rarest),
     _ranking("average_precision", "average precision", precision_area, _positives),
     _loss("log_loss", "log loss", "log_loss", f.surprise, needs=Response.PROBABILITIES),
     _loss("brier", "Brier score", "brier_score", f.squared_miss, needs=Response.PROBABILITIES),
-    Metric(
+    _Named(
         "r2",
         "R²",
         REGRESSION,

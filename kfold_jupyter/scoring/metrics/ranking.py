@@ -28,9 +28,9 @@ class Curve:
         return np.append(0, self.hits / self.hits[-1]), np.append(precision[0], precision)
 
 
-def curve(sample: Sample, label: int) -> Curve | None:
+def curve(sample: Sample, label: int, for_roc: bool) -> Curve | None:
     """One class against the rest; None unless both occur."""
-    ranks, positive = sample.ranks(label), sample.truth == label
+    ranks, positive = sample.ranks(label, by_proba=for_roc), sample.truth == label
     if positive.all() or not positive.any():
         return None
     order = np.argsort(ranks)[::-1]
@@ -58,7 +58,7 @@ def over_classes(area: Callable[[Curve], float]) -> Callable[[Sample], float]:
         target = sample.target
         areas = []
         for label in range(target.n_classes) if target.positive is None else [target.positive]:
-            if (found := curve(sample, label)) is None:
+            if (found := curve(sample, label, area is roc_area)) is None:
                 return np.nan
             areas.append(area(found))
         return sum(areas) / len(areas)

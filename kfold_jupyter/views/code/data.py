@@ -1,11 +1,13 @@
-"""The lines that make `features`, `target` and the groups, times or weights."""
+"""The lines that make `table`, `target` and the groups, times or weights."""
 
 from typing import Any
+
+import numpy as np
 
 from ...data import readers
 from ...data.columns import Kind
 from ...data.table import is_name
-from .script import Script
+from .script import MOST_LITERAL_ROWS, Script
 
 _VARIABLES = {"groups": "groups", "time": "times", "weights": "weights"}
 _READERS: dict[Kind, Any] = {Kind.NUMBER: readers.as_number, Kind.DATE: readers.as_date}
@@ -16,21 +18,28 @@ def data_section(script: Script) -> str:
     lines = [f"table = {script.names.data}"]
     if table.named and not table.was_frame:
         lines = [f"table = {source.name(readers.as_frame)}({script.names.data})"]
-        lines += [f"table.columns = {source.value(table.names)}"] * table.single
+        if table.single:
+            lines.append(f"table.columns = {source.value(table.names)}")
     elif script.data.is_sparse:
         lines[0] += ".tocsr()"
     elif not table.named:
         lines = [f"table = np.asarray({script.names.data})"]
-    columns = f"[{source.value(script.columns)}]" if table.named else ""
-    if script.renamed:
-        places = [table.names.index(name) for name in script.columns]
-        columns = (
-            f".iloc[:, {source.value(places)}].set_axis({list(map(str, script.columns))}, axis=1)"
-        )
-    if not table.named and any(plan.pairwise for plan in script.plans):
-        columns = "[:, keep]" * bool(script.keep)
-    features = f"features = table{script.keep}{columns}"
-    return "\n".join([*lines, *_target(script), *_sides(script), features])
+    lines += [*_target(script), *_roles(script)]
+    return "\n".join([*lines, "table = table[keep]"] if script.keep else lines)
+
+
+def groups_as_numbers(script: Script) -> list[str]:
+    """Groups of duplicates are no column, so only inner folds have them written out."""
+    data = script.data
+    if not data.groups_by_duplicates:
+        return []
+    if len(data) <= MOST_LITERAL_ROWS:
+        return [f"row_groups = {script.source.value(data.groups)}"]
+    columns = script.source.value(data.table.places(data.features))
+    return [
+        f"compared = pd.DataFrame(table).iloc[:, {columns}]",
+        "row_groups = pd.factorize(pd.util.hash_pandas_object(compared, index=False))[0]",
+    ]
 
 
 def _target(script: Script) -> list[str]:
@@ -53,10 +62,12 @@ def _target(script: Script) -> list[str]:
         lines.append("target = np.unique(target, return_inverse=True)[1]")
     elif classes is not None and classes.dtype != object:
         lines.append(f"target = target.astype({'bool' if classes.dtype == bool else 'int'})")
+    elif classes is None and (dtype := np.asarray(target.examples).dtype) != np.float64:
+        lines.append(f"target = target.astype({dtype.name!r})")
     return lines
 
 
-def _sides(script: Script) -> list[str]:
+def _roles(script: Script) -> list[str]:
     lines = []
     for role, variable in _VARIABLES.items():
         given = getattr(script.options, role)

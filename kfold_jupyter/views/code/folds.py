@@ -1,73 +1,69 @@
-"""The lines that make `splits`, and the inner folds of searches."""
+"""The lines that make `splits`, and the folds inside models."""
 
 from contextlib import suppress
+from textwrap import indent
 
-from sklearn.base import is_classifier
-from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
-
-from ...common.checks import is_whole
-from ...engine.training import USUAL_INNER_K, inner_k, tunes_by_folds
-from ...folds.make import Structure
-from ...models.introspect import last_step
+from ...folds.inner import inner_folds, time_splits
+from ...models.inner_folds import inner_needs, set_inner_folds, splitter_parameters
 from ...models.plan import FitPlan
-from .script import Script
-from .source import UnwritableError
-
-_MOST_LITERAL_ROWS = 30_000
-_TIME_SPLITS = '''
-def time_splits(times, k, gap):
-    """Test on k blocks of the later half of the distinct times, and train on the past."""
-    rank = np.unique(times, return_inverse=True)[1]
-    later = np.arange((rank.max() + 1) // 2, rank.max() + 1)
-    blocks = np.array_split(later, min(k, len(later)))
-    return [(np.flatnonzero(rank < b[0] - gap), np.flatnonzero(np.isin(rank, b))) for b in blocks]
-
-
-'''
+from .data import groups_as_numbers
+from .script import MOST_LITERAL_ROWS, Script
+from .source import UnwritableError, Verbatim
 
 
 def splits_section(script: Script) -> str:
     splits, data, source = script.board.splits, script.data, script.source
-    helper = _TIME_SPLITS * (data.times is not None)
     if splits.cutoffs is not None:
-        return f"{helper}splits = time_splits(row_times, {splits.k}, {script.options.gap})"
+        call = source.call(time_splits, Verbatim("row_times"), splits.k, script.options.gap)
+        return f"splits = {call}"
     if splits.splitter is not None and not data.groups_by_duplicates:
         with suppress(UnwritableError):
-            groups = ", row_groups" * (data.groups is not None)
+            groups = "" if data.groups is None else ", row_groups"
             return (
-                f"{helper}splitter = {source.value(splits.splitter)}\n"
+                f"splitter = {source.value(splits.splitter)}\n"
                 f"splits = list(splitter.split(features, target{groups}))"
             )
     folds = range(len(splits))
-    if len(splits.tested) + sum(splits.n_train) * bool(splits.trains) > _MOST_LITERAL_ROWS:
+    if len(splits.tested) + (sum(splits.n_train) if splits.trains else 0) > MOST_LITERAL_ROWS:
         script.expects.append("splits (set it to the result's .splits)")
         renumber = "splits = [[(np.cumsum(keep) - 1)[rows] for rows in pair] for pair in splits]"
-        return helper + renumber * bool(script.keep)
+        return renumber if script.keep else ""
     if splits.trains:
-        pairs = [(splits.train(fold), splits.test(fold)) for fold in folds]
-        return f"{helper}splits = {source.value(pairs)}"
+        return f"splits = {source.value([(splits.train(f), splits.test(f)) for f in folds])}"
     return (
-        f"{helper}tests = {source.value([splits.test(fold) for fold in folds])}\n"
+        f"tests = {source.value([splits.test(fold) for fold in folds])}\n"
         "splits = [(np.setdiff1d(np.arange(len(target)), test), test) for test in tests]"
     )
 
 
-def inner_folds(script: Script, plan: FitPlan) -> str:
-    """For a search under groups or time, an expression for its folds on the training `rows`."""
-    data, tuner = script.data, last_step(plan.model)
-    if (data.groups is None and data.times is None) or not tunes_by_folds(tuner):
-        return ""
-    if data.groups_by_duplicates:
-        raise UnwritableError("inner folds that keep duplicates together")
-    splitter = tuner.cv
-    if splitter is None or is_whole(splitter):
-        if data.times is not None:
-            return (
-                f"time_splits(row_times[rows], {splitter or USUAL_INNER_K}, {script.options.gap})"
-            )
-        k = inner_k(tuner, Structure.of(data).take(script.board.splits.train(0)))
-        kind = StratifiedGroupKFold if is_classifier(tuner) else GroupKFold
-        splitter = kind(k, shuffle=True, random_state=script.options.seed)
-    elif data.groups is None or "Group" not in type(splitter).__name__:
-        return ""
-    return f"list({script.source.value(splitter)}.split(rows, target[rows], row_groups[rows]))"
+def inner_folds_lines(script: Script, plans: list[FitPlan]) -> tuple[list[str], list[str]]:
+    """The lines before the loop, and those that set the folds of `fitted` for the rows `train`."""
+    data, source, options = script.data, script.source, script.options
+    classify = bool(data.target.n_classes)
+    rows = {
+        "y": Verbatim("target[train]"),
+        "groups": None if data.groups is None else Verbatim("row_groups[train]"),
+        "times": None if data.times is None else Verbatim("row_times[train]"),
+        "seed": options.seed,
+        "gap": options.gap,
+    }
+    found = {plan.name: splitter_parameters(plan.estimator(reads=False)) for plan in plans}
+    setup, lines = groups_as_numbers(script), []
+    if nested := [name for name, parts in found.items() if parts is None]:
+        call = source.call(set_inner_folds, Verbatim("fitted"), classify=classify, **rows)
+        lines += [f"if name in {nested!r}:", indent(call, "    ")]
+    needs = {
+        name: {key: inner_needs(part, classify) for key, part in parts.items()}
+        for name, parts in found.items()
+        if parts is not None
+    }
+    if needs:
+        setup += ["# For each inner splitter: (stratify, test every row once)."]
+        setup += [f"inner_splitters = {source.value(needs)}"]
+        flags = {name: Verbatim(name) for name in ("stratify", "partition")}
+        call = source.call(inner_folds, Verbatim("fitted.get_params()[key]"), **rows, **flags)
+        lines += [
+            "for key, (stratify, partition) in inner_splitters.get(name, {}).items():",
+            indent(f"folds = {call}\nfitted.set_params(**{{key: folds}})", "    "),
+        ]
+    return setup, lines

@@ -1,84 +1,105 @@
-"""The lines that make `models`."""
+"""The lines that make each model of a plan, and the features that it gets."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import FunctionTransformer
 
-from ...models.introspect import last_step, package_of, walk, weight_parameter
+from ...data.readers import as_array, read_columns
+from ...models.introspect import walk
 from ...models.plan import FitPlan
-from ...models.wrappers import LABEL_PARAMETERS
-from ...preparation.reader import Reader
-from .folds import inner_folds
+from ...models.traits import LABEL_PARAMETERS
+from ...preparation.reader import READERS, ColumnReader
 from .script import Script
-from .source import UnwritableError, bracketed
+from .source import UnwritableError, Verbatim, bracketed
+
+FEATURES = "features"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Models:
-    text: str
-    weight_keywords: dict[str, list[str]]
-    inner_folds: list[str]
+    text: str = ""
+    written: list[FitPlan] = field(default_factory=list)
+    inputs: dict[str, str] = field(default_factory=dict)  # For models that do not get FEATURES.
+
+
+def features_section(script: Script, models: Models) -> str:
+    """Models that read the table alike share one variable."""
+    variables: dict[str, str] = {}
+    for plan in script.plans:
+        text = _features(script, plan.preparation.reader)
+        variable = variables.setdefault(
+            text, f"{FEATURES}_{len(variables) + 1}" if variables else FEATURES
+        )
+        if variable != FEATURES:
+            models.inputs[plan.name] = variable
+    lines = [f"{variable} = {text}" for text, variable in variables.items()]
+    if models.inputs:
+        entries = (f"{name!r}: {variable}" for name, variable in models.inputs.items())
+        lines.append(f"inputs = {bracketed('{', entries, '}')}")
+    return "\n".join(lines)
+
+
+def _features(script: Script, reader: ColumnReader) -> str:
+    source, text = script.source, "table" if script.data.table.named else "pd.DataFrame(table)"
+    if reader.form == "matrix":
+        whole = len(reader.columns) == reader.width
+        return "table" if whole else f"table[:, {source.value(reader.places)}]"
+    if all(type(name) is str for name in reader.columns):
+        text += f"[{source.value(reader.columns)}]"
+    else:
+        text += f".iloc[:, {source.value(reader.places)}]"
+    if reader.labels != reader.columns:
+        text += f".set_axis({source.value(reader.labels)}, axis=1)"
+    if reader.conversions:
+        readers = {label: _reader(*how) for label, how in reader.conversions.items()}
+        text = source.call(read_columns, Verbatim(text), readers)
+    if reader.form == "array":
+        return source.call(as_array, Verbatim(text))
+    return f"{text}.iloc[:, 0]" if reader.form == "series" else text
+
+
+def _reader(name: str, settings: dict[str, Any]) -> Any:
+    # On the training table, a column's levels are those that it holds.
+    settings = {key: value for key, value in settings.items() if key != "levels"}
+    return partial(READERS[name], **settings) if settings else READERS[name]
 
 
 def models_section(script: Script) -> Models:
-    fronts: dict[str, str] = {}  # Models that are prepared alike share one variable.
-    entries, keywords, tuners = [], {}, []
+    source, models = script.source, Models()
+    encoders: dict[str, str] = {}  # Models that are prepared alike share one variable.
+    entries = []
     for plan in script.plans:
-        name = plan.name
         try:
-            text, folds = _model(script, plan), inner_folds(script, plan)
+            _require_writable(script, plan)
+            model = plan.estimator(reads=False)
+            if plan.preparation.encoder is None:
+                text = source.value(model)
+            else:
+                (name, encoder), *rest = model.steps
+                steps = [(step_name, Verbatim(source.value(step))) for step_name, step in rest]
+                variable = encoders.setdefault(
+                    source.value(encoder), f"prepare_{len(encoders) + 1}"
+                )
+                text = source.call(Pipeline, [(name, Verbatim(variable)), *steps])
         except UnwritableError as error:
             script.remarks.append(
-                f"# {name!r} is user code that cannot be written out ({str(error)!r}). Add it to "
-                "`models` yourself."
+                f"# {plan.name!r} is user code that cannot be written out ({str(error)!r}). Add it "
+                "to `models` yourself."
             )
-            continue
-        path = ""
-        if steps := _front(script, plan):
-            front = script.source.value(Pipeline(steps) if len(steps) > 1 else steps[0][1])
-            variable = fronts.setdefault(front, f"prepare_{len(fronts) + 1}")
-            parts = [f"('prepare', {variable})", bracketed("(", ["'model'", text], ")")]
-            text, path = bracketed(f"{script.source.name(Pipeline)}([", parts, "])"), "model__"
-        entries.append(f"{name!r}: {text}")
-        keyword = weight_parameter(plan.model)
-        keywords[name] = [path + keyword] if keyword else []
-        step = plan.model
-        while isinstance(step, Pipeline):
-            path, step = f"{path}{step.steps[-1][0]}__", step.steps[-1][1]
-        tuners += [f"{name!r}: lambda rows: {{{path + 'cv'!r}: {folds}}}"] * bool(folds)
-    lines = [f"{variable} = {front}" for front, variable in fronts.items()]
-    return Models("\n".join([*lines, f"models = {bracketed('{', entries, '}')}"]), keywords, tuners)
+        else:
+            entries.append(f"{plan.name!r}: {text}")
+            models.written.append(plan)
+    lines = [f"{variable} = {encoder}" for encoder, variable in encoders.items()]
+    lines.append(f"models = {bracketed('{', entries, '}')}")
+    models.text = source.allowing_requests("\n".join(lines))
+    return models
 
 
-def _model(script: Script, plan: FitPlan) -> str:
+def _require_writable(script: Script, plan: FitPlan) -> None:
     if plan.is_function:
         raise UnwritableError("a function or a cell of training code")
     by_label = (n in LABEL_PARAMETERS and isinstance(v, dict) for n, v in walk(plan.model))
     if script.coded and any(by_label):
         raise UnwritableError("weights by label, where the labels must be coded")
-    return script.source.value(plan.model)
-
-
-def _front(script: Script, plan: FitPlan) -> list[tuple[str, object]]:
-    same_columns = script.data.table.named and plan.columns == script.columns
-    library = package_of(last_step(plan.model)) == "sklearn"
-    takes_frame = plan.form == "frame" or (plan.form == "array" and library)
-    takes_features = (
-        same_columns and takes_frame and all(isinstance(n, str) for n in script.columns)
-    )
-    if plan.pairwise or (takes_features and not plan.preparation):
-        return []
-    return [(name, _plain(script, step)) for name, step in plan.front(script.data)]
-
-
-def _plain(script: Script, step: Any) -> Any:
-    if not isinstance(step, Reader):
-        return step
-    settings, rename = dict(step.kw_args), script.column_name
-    if "recipe" in settings:
-        settings["recipe"] = [(rename(name), *rest) for name, *rest in settings["recipe"]]
-    else:
-        settings["columns"] = [rename(name) for name in settings["columns"]]
-    return FunctionTransformer(step.func, kw_args=settings)

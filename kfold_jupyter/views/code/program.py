@@ -1,69 +1,93 @@
 """Put the sections together, with the loop that runs them."""
 
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import cross_validate
 
+from ...models.plan import FitPlan
 from ...scoring.score_table import ScoreTable
 from .data import data_section
-from .folds import splits_section
-from .models import Models, models_section
+from .folds import inner_folds_lines, splits_section
+from .models import FEATURES, Models, features_section, models_section
 from .scoring import scoring_section
 from .script import Names, Script
-from .source import bracketed
-
-_CROSS_VALIDATE = """\
-results = {
-    name: cross_validate(model, features, target, cv=splits, scoring=scoring)
-    for name, model in models.items()
-}"""
-_LOOP = """\
-results = {{name: {{f"test_{{metric}}": [] for metric in scoring}} for name in models}}
-for name, model in models.items():
-    for train, test in splits:
-        fitted = clone(model){tune}
-        fitted.fit(features{rows}[train], target[train]{fit_weights})
-        for metric, scorer in scoring.items():
-            score = get_scorer(scorer)(fitted, features{rows}[test], target[test]{test_weights})
-            results[name][f"test_{{metric}}"].append(score)"""
-_TUNE = """
-        if name in inner_folds:
-            fitted.set_params(**inner_folds[name](train))"""
+from .source import Verbatim
 
 
 def sklearn_code(board: ScoreTable, names: Names) -> str:
     script = Script(board, names)
-    sections = [data_section(script), splits_section(script)]
-    models = models_section(script)
-    sections += [models.text, scoring_section(script), _run(script, models)]
+    data, models = data_section(script), models_section(script)
+    sections = [data, features_section(script, models), splits_section(script), models.text]
+    sections += [scoring_section(script), _run(script, models)]
     header = [
         f"# Needs these as they were evaluated: {', '.join(script.expects)}.",
         *script.remarks,
     ]
     body = "\n\n".join(filter(None, sections))
-    return "\n".join(header) + f"\n{script.source.preamble()}\n\n\n{body}\n"
+    return "\n".join(header) + f"\n{script.source.text()}\n\n\n{body}\n"
 
 
 def _run(script: Script, models: Models) -> str:
-    source, weighted = script.source, script.data.weights is not None
-    lines = [f"weight_keywords = {source.value(models.weight_keywords)}"] * weighted
-    if models.inner_folds:
-        lines.append(f"inner_folds = {bracketed('{', models.inner_folds, '}')}")
-    if lines:
-        source.name(clone)
-        source.name(get_scorer)
-        loop = _LOOP.format(
-            rows=".iloc" * script.data.table.named,
-            tune=_TUNE * bool(models.inner_folds),
-            fit_weights=", **dict.fromkeys(weight_keywords[name], row_weights[train])" * weighted,
-            test_weights=", sample_weight=row_weights[test]" * weighted,
-        )
-        lines.append(loop)
+    features = f"inputs.get(name, {FEATURES})" if models.inputs else FEATURES
+    tuned = [plan for plan in models.written if plan.training.has_inner_folds]
+    if tuned or script.data.weights is not None:
+        lines = _loop(script, models, features, tuned)
     else:
-        source.name(cross_validate)
-        lines.append(_CROSS_VALIDATE)
+        arguments = f"model, {features}, target, cv=splits, scoring=scoring"
+        call = f"{script.source.name(cross_validate)}({arguments})"
+        lines = ["results = {", f"    name: {call}", "    for name, model in models.items()", "}"]
     metric = script.board.metric
-    lines += ["# scikit-learn reports errors as negative numbers."] * metric.lower_is_better
-    values = f"{'-' * metric.lower_is_better}np.array(found[{f'test_{metric.name}'!r}])"
+    values = f"np.array(found[{f'test_{metric.name}'!r}])"
+    if metric.lower_is_better:
+        lines.append("# scikit-learn reports errors as negative numbers.")
+        values = f"-{values}"
     lines.append(f"scores = {{name: {values} for name, found in results.items()}}")
     return "\n".join([*lines, "print(pd.DataFrame(scores))"])
+
+
+def _loop(script: Script, models: Models, features: str, tuned: list[FitPlan]) -> list[str]:
+    """`cross_validate` cannot weight the scores, nor set a model's folds for each training set."""
+    source, weighted = script.source, script.data.weights is not None
+    before, fit = (
+        _weighted_fit(script, models) if weighted else ([], ["fitted.fit(X_train, target[train])"])
+    )
+    fold = [f"fitted, X_train, X_test = {source.name(clone)}(model), rows[train], rows[test]"]
+    if kernels := [plan.name for plan in models.written if plan.is_pairwise]:
+        fold += [
+            f"if name in {kernels!r}:",
+            "    X_train, X_test = X_train[:, train], X_test[:, train]",
+        ]
+    if tuned:
+        setup, each_fold = inner_folds_lines(script, tuned)
+        before, fold = before + setup, fold + each_fold
+    weights = ", sample_weight=row_weights[test]" if weighted else ""
+    fold += [
+        *fit,
+        "for metric, scorer in scoring.items():",
+        f"    score = {source.name(get_scorer)}(scorer)(fitted, X_test, target[test]{weights})",
+        '    results[name][f"test_{metric}"].append(score)',
+    ]
+    return [
+        *before,
+        'results = {name: {f"test_{metric}": [] for metric in scoring} for name in models}',
+        "for name, model in models.items():",
+        f'    rows = getattr({features}, "iloc", {features})',
+        "    for train, test in splits:",
+        *(f"        {line}" for text in fold for line in text.split("\n")),
+    ]
+
+
+def _weighted_fit(script: Script, models: Models) -> tuple[list[str], list[str]]:
+    source = script.source
+    keywords = {
+        plan.name: list(plan.training.weight_keywords(plan.estimator(reads=False)))
+        for plan in models.written
+    }
+    routed = [plan.name for plan in models.written if plan.training.routed]
+    routing = Verbatim(f"name in {routed!r}") if routed else False
+    return [f"weight_keywords = {source.value(keywords)}"], [
+        "fit_weights = dict.fromkeys(weight_keywords.get(name, []), row_weights[train])",
+        f"with {source.call(config_context, enable_metadata_routing=routing)}:",
+        "    fitted.fit(X_train, target[train], **fit_weights)",
+    ]

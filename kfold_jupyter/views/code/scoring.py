@@ -3,7 +3,8 @@
 import numpy as np
 from sklearn.metrics import get_scorer, make_scorer, recall_score
 
-from ...scoring.metrics.adapters import accepts, is_replayable
+from ...common.sklearn_compat import scorer_parts
+from ...scoring.metrics.adapters import accepts
 from ...scoring.metrics.base import Metric
 from .script import Script
 from .source import UnwritableError, bracketed
@@ -32,19 +33,13 @@ def _scorer(script: Script, metric: Metric) -> str:
     labels = labels if script.coded else target.labels(labels)
     if given is None and target.positive is not None:  # Specificity.
         return call(make_scorer, recall_score, pos_label=labels[1 - target.positive])
-    scorer = get_scorer(given) if isinstance(given, str) else given
-    if not is_replayable(scorer):
+    parts = scorer_parts(get_scorer(given) if isinstance(given, str) else given)
+    if parts is None:
         raise UnwritableError(metric.name)
-    function, settings, responses = scorer._score_func, {**scorer._kwargs}, scorer._response_method
-    of_one_class = accepts(function, "pos_label") and settings.get("average", "binary") == "binary"
-    if target.positive is not None and of_one_class:
-        settings.setdefault("pos_label", labels[target.positive])
-    elif given == "average_precision":
-        responses = "predict_proba"
+    settings = parts.keywords
+    of_one_class = settings.get("average", "binary") == "binary"
+    if target.positive is not None and of_one_class and accepts(parts.function, "pos_label"):
+        settings = {"pos_label": labels[target.positive]} | settings
     elif isinstance(given, str):
         return repr(_OVER_CLASSES.get(given, given) if target.n_classes > 2 else given)
-    if responses != "predict":
-        settings["response_method"] = responses
-    if metric.lower_is_better:
-        settings["greater_is_better"] = False
-    return call(make_scorer, function, **settings)
+    return script.source.scorer(parts._replace(keywords=settings, sign=metric.sign))

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from ...scoring.score_table import ScoreTable
 from .source import Source
 
+MOST_LITERAL_ROWS = 30_000
+
 
 @dataclass(frozen=True)
 class Names:
@@ -23,13 +25,7 @@ class Script:
         self.plans = board.problem.plans
         self.expects = [names.data]
         self.remarks: list[str] = []
-        wanted = {name for plan in self.plans for name in plan.columns}
-        self.columns = [name for name in self.data.table.names if name in wanted]
-        self.coded = any(plan.coded for plan in self.plans)
+        # scikit-learn's scorers take fractional labels for quantities.
+        classes = self.data.target.classes
+        self.coded = classes is not None and classes.dtype.kind == "f"
         self.keep = "[keep]" if len(self.data) < len(self.data.given) else ""
-        # scikit-learn refuses names of mixed types, and only text and numbers have literals.
-        kinds = {type(name) for name in self.columns}
-        self.renamed = not (kinds <= {str} or kinds <= {int})
-
-    def column_name(self, name: object) -> object:
-        return str(name) if self.renamed else name

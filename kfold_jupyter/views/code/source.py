@@ -4,15 +4,27 @@ import inspect
 import math
 import sys
 from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+from textwrap import indent
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn import config_context
+from sklearn.metrics import make_scorer
 from sklearn.pipeline import Pipeline, make_pipeline
 
-from ...common.sklearn_compat import defaults
-from ...data import readers
-from ...models.fingerprint import clones_plainly, is_library_name, signature
+from ...common.sklearn_compat import (
+    ScorerParts,
+    clones_plainly,
+    defaults,
+    output_format,
+    requests_of,
+    scorer_parts,
+)
+from ...common.standalone import PACKAGE, Bundle
+from ...models.fingerprint import fingerprint, is_library_name
 from ...models.introspect import changed_parameters, has_parameters, package_of
 
 _WIDTH = 76
@@ -22,33 +34,24 @@ class UnwritableError(Exception):
     """The value holds user code or state, which has no source of its own."""
 
 
-class Source:
-    """Collects the imports and helper functions that the written values need."""
+class Verbatim(str):
+    """Source that is already written."""
 
-    def __init__(self) -> None:
-        self._imports: dict[str, set[str]] = {}
-        self._helpers: dict[str, str] = {}
 
-    def preamble(self) -> str:
-        lines = ["from typing import Any", ""] * bool(self._helpers)
-        lines += ["import numpy as np", "import pandas as pd", *self.imports()]
-        return "\n\n\n".join(["\n".join(lines), *self._helpers.values()])
+@dataclass
+class Source(Bundle):
+    """Collects the imports and the helpers of ours that the written values need."""
 
-    def imports(self) -> list[str]:
-        return [
-            f"from {module} import {', '.join(sorted(names))}"
-            for module, names in sorted(self._imports.items())
-        ]
+    sets_requests: bool = False
+
+    def __post_init__(self) -> None:
+        self.modules |= {"numpy as np", "pandas as pd"}
 
     def name(self, thing: Any) -> str:
-        """Import a library's class or function, or include one of the column readers."""
+        """Import a library's class or function, or include one of ours."""
         name: str = thing.__name__
-        if getattr(thing, "__module__", "") == readers.__name__:
-            if name not in self._helpers:
-                self._helpers[name] = inspect.getsource(thing).rstrip()
-                for used in _names_in(thing.__code__):
-                    if inspect.isfunction(helper := vars(readers).get(used)):
-                        self.name(helper)
+        if package_of(thing) == PACKAGE:
+            self.include(thing.__module__, name)
             return name
         if not is_library_name(thing):
             raise UnwritableError(name)
@@ -58,11 +61,15 @@ class Source:
         paths = (".".join(parts[:end]) for end in range(1, len(parts) + 1))
         module = next(path for path in paths if vars(sys.modules[path]).get(name) is thing)
         # imbalanced-learn has a Pipeline too.
-        alias = f"{parts[0]}_{name}" if name == "Pipeline" and parts[0] != "sklearn" else name
-        self._imports.setdefault(module, set()).add(name + f" as {alias}" * (alias != name))
-        return alias
+        if name == "Pipeline" and parts[0] != "sklearn":
+            self.names.setdefault(module, set()).add(f"{name} as {parts[0]}_{name}")
+            return f"{parts[0]}_{name}"
+        self.names.setdefault(module, set()).add(name)
+        return name
 
     def value(self, thing: Any) -> str:
+        if isinstance(thing, Verbatim):
+            return str(thing)
         if isinstance(thing, np.generic):
             thing = thing.item()
         if isinstance(thing, float) and not math.isfinite(thing):
@@ -72,7 +79,8 @@ class Source:
         if isinstance(thing, np.dtype):
             return repr(thing.name)
         if isinstance(thing, np.ndarray):
-            return f"np.array({self.value(thing.tolist())})"
+            dtype = ", dtype='float32'" if thing.dtype == np.float32 else ""
+            return f"np.array({self.value(thing.tolist())}{dtype})"
         if isinstance(thing, list | pd.Index):
             return bracketed("[", map(self.value, thing), "]")
         if isinstance(thing, tuple):
@@ -82,14 +90,17 @@ class Source:
             return bracketed("{", pairs, "}")
         if inspect.isclass(thing) or inspect.isroutine(thing) or isinstance(thing, np.ufunc):
             return self.name(thing)
-        return self._instance(thing)
+        if isinstance(thing, partial):
+            self.names.setdefault("functools", set()).add("partial")
+            return self.call(Verbatim("partial"), thing.func, *thing.args, **thing.keywords)
+        return self._instance(thing) + self._requests(thing)
 
     def call(self, function: Any, *arguments: Any, **settings: Any) -> str:
         parts = [
             *map(self.value, arguments),
             *(f"{k}={self.value(v)}" for k, v in settings.items()),
         ]
-        return bracketed(f"{self.name(function)}(", parts, ")")
+        return bracketed(f"{self.value(function)}(", parts, ")")
 
     def _instance(self, thing: Any) -> str:
         kind = type(thing)
@@ -99,13 +110,37 @@ class Source:
                 text = self.call(make_pipeline, *(s for _, s in settings.pop("steps")), **settings)
             else:
                 text = self.call(kind, **settings)
-            if output := getattr(thing, "_sklearn_output_config", None):
-                text += f".set_output(transform={output['transform']!r})"
-            return text
-        if package_of(thing) != "sklearn" or not signature(thing).library_only:
+            output = output_format(thing)
+            return f"{text}.set_output(transform={output!r})" if output else text
+        if scorer := scorer_parts(thing):
+            return self.scorer(scorer)
+        if package_of(thing) != "sklearn" or not fingerprint(thing).library_only:
             raise UnwritableError(kind.__name__)
         state = vars(thing) | vars(thing).get("cvargs", {})  # Repeated splitters keep k there.
         return self.call(kind, **{name: state[name] for name in defaults(kind) if name in state})
+
+    def scorer(self, parts: ScorerParts) -> str:
+        settings = dict(parts.keywords)
+        if parts.responses != ("predict",):
+            settings["response_method"] = parts.responses
+        if parts.sign < 0:
+            settings["greater_is_better"] = False
+        return self.call(make_scorer, parts.function, **settings)
+
+    def allowing_requests(self, text: str) -> str:
+        """Metadata can be requested only while routing is on."""
+        if not self.sets_requests:
+            return text
+        context = self.call(config_context, enable_metadata_routing=True)
+        return f"with {context}:\n{indent(text, '    ')}"
+
+    def _requests(self, thing: Any) -> str:
+        calls = [
+            self.call(Verbatim(f".set_{method}_request"), **aliases)
+            for method, aliases in requests_of(thing).items()
+        ]
+        self.sets_requests |= bool(calls)
+        return "".join(calls)
 
 
 def _has_usual_names(pipeline: Pipeline) -> bool:
@@ -125,8 +160,3 @@ def bracketed(opening: str, parts: Iterable[str], closing: str) -> str:
         lines[-1] += " " * bool(lines[-1]) + part + ","
     body = "\n".join(lines).replace("\n", "\n    ")
     return f"{opening}\n    {body}\n{closing.lstrip(',')}"
-
-
-def _names_in(code: Any) -> list[str]:
-    inner = [name for part in code.co_consts if inspect.iscode(part) for name in _names_in(part)]
-    return [*code.co_names, *inner]

@@ -89,12 +89,13 @@ def _curves(
     target, everything = board.target, board.estimation(name).everything
     labels = range(target.n_classes) if target.positive is None else [target.positive]
     folds = np.flatnonzero(board.held[name].done)[: _MOST_CURVES // len(labels)]
+    for_roc = metric == "roc_auc"
     parts = (everything.take(board.splits.span(fold)) for fold in folds)
-    found = [line for part in parts for label in labels if (line := curve(part, label))]
+    found = [line for part in parts for label in labels if (line := curve(part, label, for_roc))]
     each = ["fold", *["class"] * (len(labels) > 1)]
     if len(labels) > _MOST_CLASSES_BY_FOLD or not found:
         sample, each = board.estimation(name).sample, each[1:]
-        found = [line for label in labels[:_MOST_CURVES] if (line := curve(sample, label))]
+        found = [line for label in labels[:_MOST_CURVES] if (line := curve(sample, label, for_roc))]
     for line in found:
         x, y = points(line)
         kept = np.unique(np.linspace(0, len(x) - 1, _MOST_CORNERS).round().astype(int))

@@ -1,0 +1,5 @@
+"""Where the package says why it took a slower path."""
+
+import logging
+
+log = logging.getLogger("kfold_jupyter")

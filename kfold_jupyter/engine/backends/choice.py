@@ -1,0 +1,21 @@
+"""Decide where tasks run: in this process, on our workers or on the user's executor."""
+
+from ...common.machine import cpu_count
+from ...problem.options import Options
+from ..tasks import Job
+from .in_process import InProcess, threads_alone
+from .protocol import Backend
+from .workers import Workers
+
+
+def backend_for(job: Job, options: Options, background: bool) -> Backend:
+    """`background` prefers workers, since a fit in a thread cannot be stopped."""
+    n_jobs = options.n_jobs or 1
+    if options.executor is not None:
+        from .executors import OnExecutor
+
+        return OnExecutor(job, options.executor)
+    if n_jobs == 1 or (n_jobs == "auto" and cpu_count() == 1 and not background):
+        return InProcess(job, threads_alone(job))
+    size = n_jobs if isinstance(n_jobs, int) and n_jobs > 1 else None
+    return Workers(job, size, starts_here=n_jobs == "auto" and not background)

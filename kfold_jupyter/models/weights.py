@@ -1,0 +1,99 @@
+"""How row weights reach a model."""
+
+from typing import Any
+
+from sklearn import config_context, get_config
+from sklearn.metrics import get_scorer
+from sklearn.pipeline import Pipeline
+from sklearn.utils.metadata_routing import get_routing_for_object
+from sklearn.utils.validation import has_fit_parameter
+
+from ..common.sklearn_compat import is_search, requests_of, scorer_parts
+from ..common.types import Estimator
+from .introspect import active_steps, children, is_a, last_step, members, parts_of, walk
+from .traits import is_sampler
+from .wrappers import CodedLabels
+
+WEIGHT = "sample_weight"
+
+
+def weight_keyword(estimator: Estimator) -> str | None:
+    """The keyword of `fit` that carries weights to the predictor without metadata routing."""
+    if isinstance(estimator, CodedLabels):
+        return weight_keyword(estimator.estimator)
+    if isinstance(estimator, Pipeline):
+        if any(map(is_sampler, active_steps(estimator))):
+            return None  # Resampled rows no longer match their weights.
+        name, step = estimator.steps[-1]
+        inner = weight_keyword(step)
+        return inner and f"{name}__{inner}"
+    found = {weight_keyword(part) for part in members(estimator)}
+    if found and (is_search(estimator) or is_a(estimator, "TransformedTargetRegressor")):
+        return found.pop()
+    if is_a(estimator, "_BaseVoting", "_BaseStacking", "BaseThresholdClassifier"):
+        return WEIGHT if found == {WEIGHT} else None
+    return WEIGHT if has_fit_parameter(estimator, WEIGHT) else None
+
+
+def route_weights(model: Estimator) -> tuple[str, ...]:
+    """Complete a model's metadata requests where it needs them, and return the names requested.
+
+    It needs them if the user set any, or if a search could not otherwise weight its scores.
+    """
+    inherited = get_config()["enable_metadata_routing"]
+    asked = any(WEIGHT in requests_of(p, inherited).get("fit", {}) for p in parts_of(model))
+    searches_pipeline = weight_keyword(model) and any(
+        is_search(part) and weight_keyword(part) != WEIGHT for part in parts_of(model)
+    )
+    if not (asked or searches_pipeline):
+        return ()
+    with config_context(enable_metadata_routing=True):
+        try:
+            get_routing_for_object(model)
+        except NotImplementedError:  # AdaBoost has no routing.
+            return ()
+        request_weights(model, wanted=True)
+        aliases = {
+            methods[WEIGHT]
+            for _, part in walk(model)
+            for methods in requests_of(part, inherited=True).values()
+            if methods.get(WEIGHT)
+        }
+        names = {WEIGHT if alias is True else str(alias) for alias in aliases}
+        return tuple(sorted(get_routing_for_object(model).consumes("fit", names)))
+
+
+def refuses_weights(model: Estimator) -> bool:
+    """Whether the user's requests keep weights from the predictor."""
+    finals = (p for p in parts_of(model) if hasattr(type(p), "predict"))
+    return any(requests_of(part).get("fit", {}).get(WEIGHT) is False for part in finals)
+
+
+def request_weights(part: Any, wanted: bool) -> None:
+    """Where the user has not said: predictors and their scores get weights, and steps do not."""
+    known = requests_of(part, inherited=True)
+    for method in ("fit", "score"):
+        if WEIGHT not in known.get(method, {}) and _takes_weights(part, method):
+            getattr(part, f"set_{method}_request")(sample_weight=wanted)
+    if vars(part).get("scoring") is not None:
+        part.scoring = _requesting(part.scoring, wanted)
+    for child in children(part):
+        is_step = isinstance(part, Pipeline) and child is not part.steps[-1][1]
+        predicts = hasattr(type(last_step(child)), "predict")
+        request_weights(child, wanted and predicts and not is_step)
+
+
+def _takes_weights(part: Any, method: str) -> bool:
+    setter = getattr(type(part), f"set_{method}_request", None)
+    return setter is not None and WEIGHT in str(setter.__doc__)
+
+
+def _requesting(scoring: Any, wanted: bool) -> Any:
+    if isinstance(scoring, list | tuple | set):
+        scoring = {name: name for name in scoring}
+    if isinstance(scoring, dict):
+        return {name: _requesting(each, wanted) for name, each in scoring.items()}
+    scorer = get_scorer(scoring)
+    if scorer_parts(scorer) and WEIGHT not in requests_of(scorer).get("score", {}):
+        scorer.set_score_request(sample_weight=wanted)
+    return scorer
