@@ -86,13 +86,19 @@ def until(condition, seconds=60):
         time.sleep(0.02)
 
 
-def count_fits(monkeypatch, kind):
-    """A list that grows with each fit of a scikit-learn class."""
-    calls, original = [], kind.fit
+def held_of(result):
+    """The engine's record of each model."""
+    return {name: held for name, held in result._board.held.items() if name != "baseline"}
 
-    def fit(self, X, *args, **kwargs):
-        calls.append(X.shape[0])
-        return original(self, X, *args, **kwargs)
 
-    monkeypatch.setattr(kind, "fit", fit)
-    return calls
+def plan_of(result, model):
+    problem = result._board.problem
+    return problem.plan(model), problem.data
+
+
+def new_fits(result):
+    return sum(held.done.sum() - held.n_reused for held in held_of(result).values())
+
+
+def shortcuts_of(result):
+    return {name for held in held_of(result).values() for name in held.shortcuts}

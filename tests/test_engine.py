@@ -5,6 +5,7 @@ import random
 import subprocess
 import sys
 import warnings
+from unittest import mock
 
 import matplotlib
 import numpy as np
@@ -12,7 +13,7 @@ import pandas as pd
 import pytest
 import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestRegressor
@@ -34,7 +35,7 @@ import kfold_jupyter as kj
 from kfold_jupyter.api import progress
 from kfold_jupyter.engine import store
 
-from .helpers import count_fits, finding, folds_of, score_of
+from .helpers import Witness, finding, folds_of, held_of, new_fits, pids, score_of
 
 
 class Vandal(TransformerMixin, BaseEstimator):
@@ -47,12 +48,18 @@ class Vandal(TransformerMixin, BaseEstimator):
         return X
 
 
-def test_a_shared_step_is_fitted_once_per_fold(diabetes, monkeypatch):
-    fits = count_fits(monkeypatch, MinMaxScaler)
-    kj.evaluate(
-        [make_pipeline(MinMaxScaler(), m) for m in (Lasso(), Ridge(), Lasso(2))], *diabetes, k=4
+class Logged(TransformerMixin, Witness):
+    def transform(self, X):
+        return X
+
+
+def test_a_shared_step_is_fitted_once_per_fold(diabetes, tmp_path):
+    finals = (Lasso(), Ridge(), Lasso(2))
+    result = kj.evaluate(
+        [make_pipeline(Logged(str(tmp_path / "log")), m) for m in finals], *diabetes, k=4
     )
-    assert len(fits) == 4
+    assert len(pids(tmp_path / "log")) == 4
+    assert [held.n_shared for held in held_of(result).values()] == [4, 4, 4]
 
 
 def test_steps_that_work_in_place_harm_no_other_model(diabetes):
@@ -72,25 +79,47 @@ def test_steps_that_work_in_place_harm_no_other_model(diabetes):
         )
 
 
-def test_equal_work_is_reused(diabetes, monkeypatch):
-    fits = count_fits(monkeypatch, DecisionTreeRegressor)
+def test_equal_work_is_reused(diabetes):
     frame = pd.DataFrame(diabetes[0]).assign(kind=["a", "b"] * 221, y=diabetes[1])
 
-    def new_fits(depths, **options):
-        fits.clear()
-        kj.evaluate(
-            [DecisionTreeRegressor(max_depth=d) for d in depths], frame.copy(), "y", **options
-        )
-        return len(fits)
+    def fits(depths, **options):
+        trees = [DecisionTreeRegressor(max_depth=d) for d in depths]
+        return new_fits(kj.evaluate(trees, frame.copy(), "y", **options))
 
-    assert [new_fits([1], k=3), new_fits([1, 2], k=3), new_fits([1], k=4)] == [3, 3, 4]
-    assert new_fits([2, 1], k=3, metric="mae") == 0
-    assert new_fits([1], k=3, cache=False) == 3
+    assert [fits([1], k=3), fits([1, 2], k=3), fits([1], k=4)] == [3, 3, 4]
+    assert fits([2, 1], k=3, metric="mae") == 0
+    assert fits([1], k=3, repeats=2) == 3
+    assert fits([1], k=3, cache=False) == 3
     for change in ({"seed": 1}, {"weights": np.arange(442)}, {"drop": 0}, {"prepare": True}):
-        assert new_fits([1], k=3, **change) == 3
+        assert fits([1], k=3, **change) == 3
     for column, value in ((0, 5.0), ("kind", "b"), ("y", 1.5)):
         frame.loc[200, column] = value
-        assert new_fits([1], k=3) == 3
+        assert fits([1], k=3) == 3
+
+
+@pytest.mark.parametrize(
+    ("owner", "name", "patch"),
+    [
+        (Lasso, "predict", lambda self, X: np.zeros(len(X))),
+        (Lasso.__mro__[1], "_decision_function", mock.Mock(side_effect=lambda X: np.zeros(len(X)))),
+        (DecisionTreeRegressor, "predict", lambda self, X, **_: np.zeros(len(X))),
+        (sys.modules[RandomForestRegressor.__module__], "_accumulate_prediction", lambda *_: None),
+    ],
+)
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_a_patch_counts_while_it_lasts_and_no_longer(
+    diabetes, monkeypatch, owner, name, patch, n_jobs
+):
+    model = Lasso(0.01) if owner in Lasso.__mro__ else RandomForestRegressor(3, max_depth=2)
+    models = {"model": model, "function": lambda X, y, test: clone(model).fit(X, y).predict(test)}
+    before = kj.evaluate(models, *diabetes, k=2, n_jobs=n_jobs)
+    with monkeypatch.context() as patched:
+        patched.setattr(owner, name, patch)
+        during = kj.evaluate(models, *diabetes, k=2, n_jobs=n_jobs)
+    assert not during.predictions.query("model != 'baseline'").y_pred.any()
+    after = kj.evaluate(models, *diabetes, k=2, n_jobs=n_jobs)
+    pd.testing.assert_frame_equal(after.predictions, before.predictions)
+    assert held_of(after)["model"].n_reused == 2
 
 
 def test_user_code_and_fitted_state_are_never_reused(diabetes):
@@ -108,10 +137,8 @@ def test_user_code_and_fitted_state_are_never_reused(diabetes):
 
 def test_the_cache_stays_within_its_bound(diabetes, monkeypatch):
     monkeypatch.setattr(store, "MOST_BYTES", 14_000)
-    fits = count_fits(monkeypatch, DecisionTreeRegressor)
-    for seed in (0, 1, 2, 3, 3, 0):
-        kj.evaluate("tree", *diabetes, k=2, seed=seed)
-    assert len(fits) == 10
+    fits = [new_fits(kj.evaluate("tree", *diabetes, k=2, seed=seed)) for seed in (0, 1, 2, 3, 3, 0)]
+    assert fits == [2, 2, 2, 2, 0, 2]
 
 
 def test_the_seed_decides_everything(diabetes):

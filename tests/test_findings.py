@@ -7,7 +7,6 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold
 
 import kfold_jupyter as kj
-from kfold_jupyter.findings.finding import CODES
 
 from .data import rdata
 from .helpers import codes_of, finding
@@ -88,5 +87,4 @@ def test_the_remaining_codes(rng):
     )
     assert "accuracy 0.900" in finding(lopsided, "imbalance").message
     assert "in 10 fits: ConvergenceWarning" in finding(lopsided, "fit_warning").message
-    places = [CODES.index(code) for code in lopsided.findings.code]
-    assert places == sorted(places)
+    assert list(lopsided.findings.code) == ["no_better_than_baseline", "fit_warning", "imbalance"]

@@ -1,6 +1,7 @@
 """Fold scores against cross_validate, and pooled scores against sklearn.metrics."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import sklearn
 from numpy.testing import assert_allclose
@@ -11,7 +12,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import kfold_jupyter as kj
 
-from .helpers import count_fits, folds_of, plain_loop, row_of, scaled, score_of
+from .helpers import folds_of, plain_loop, row_of, scaled, score_of
 
 BINARY = {
     **{n: n for n in ("accuracy", "balanced_accuracy", "precision", "recall", "f1", "roc_auc")},
@@ -152,9 +153,15 @@ def test_errors_rank_lowest_first_however_they_are_given(diabetes, metric):
     assert score_of(result) > 0
 
 
-def test_one_fit_per_fold_serves_every_metric(binary, monkeypatch):
-    fits = count_fits(monkeypatch, LogisticRegression)
-    result = kj.evaluate(LogisticRegression(), *binary, k=4, cache=False)
+def test_one_fit_per_fold_serves_every_metric(binary):
+    fits = []
+
+    class Counted(LogisticRegression):
+        def fit(self, X, y):
+            fits.append(len(y))
+            return super().fit(X, y)
+
+    result = kj.evaluate(Counted(), *binary, k=4, n_jobs=1)
     other = result.with_metric(["brier", "f1_weighted"])
     other.to_html()
     assert len(fits) == 4
@@ -177,3 +184,63 @@ def test_default_metrics(rng):
     assert default("linear", rare + (np.arange(200) < 110)) == "balanced_accuracy"
     assert default("linear", X[:, 0] + rare) == "r2"
     assert default("linear", X[:, 0] + rare, time=np.arange(200)) == "mae"
+
+
+def two_scores(model, X, y):
+    return {"fit": model.score(X, y), "slope": model.coef_[2]}
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_a_scorer_that_returns_a_dict_gives_several_metrics(diabetes, n_jobs):
+    frame = pd.DataFrame(diabetes[0]).add_prefix("x")
+    result = kj.evaluate({"m": Ridge()}, frame, diabetes[1], k=3, metric=two_scores, n_jobs=n_jobs)
+    expected = ms.cross_validate(Ridge(), frame, diabetes[1], cv=result.splits, scoring=two_scores)
+    assert list(result.summary.metric[:2]) == ["fit", "slope"]
+    for name in ("fit", "slope"):
+        assert_allclose(folds_of(result, "m", name), expected[f"test_{name}"])
+    assert "m has fit" in repr(result)
+    assert "single split" in result.versus_holdout(2).sentence
+
+
+def test_a_function_that_returns_a_dict_gives_several_metrics(diabetes):
+    def both(y_true, y_pred):
+        return {"explained": m.r2_score(y_true, y_pred), "top": y_pred.max()}
+
+    result = kj.evaluate({"m": Ridge()}, *diabetes, k=3, metric=both)
+    assert_allclose(folds_of(result, "m", "explained"), folds_of(result, "m", "r2"))
+    assert score_of(result, "m", "top") == result.predictions.y_pred.max()
+
+
+class Unnormalised(LogisticRegression):
+    def predict_proba(self, X):
+        return 3 * super().predict_proba(X)
+
+
+class NoProbabilities(LogisticRegression):
+    def predict_proba(self, X):
+        raise NotImplementedError("only labels")
+
+
+@pytest.mark.parametrize("kind", [Unnormalised, NoProbabilities])
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_bad_probabilities_cost_only_the_metrics_that_need_them(iris, kind, n_classes):
+    X, y = iris[0][:, :2], iris[1] % n_classes
+    metrics = ["accuracy", "average_precision", "log_loss"]
+    result = kj.evaluate({"odd": kind(), "plain": LogisticRegression()}, X, y, k=3, metric=metrics)
+    for name in metrics[:2]:
+        assert_allclose(folds_of(result, "odd", name), folds_of(result, "plain", name))
+    assert np.isnan(score_of(result, "odd", "log_loss"))
+
+
+@pytest.mark.parametrize("scoring", ["absent", "mine", None])
+def test_any_estimator_with_best_params_prints(diabetes, scoring):
+    class Tuned(Ridge):
+        def fit(self, X, y):
+            self.best_params_ = {"alpha": 1}
+            return super().fit(X, y)
+
+    if scoring != "absent":
+        Tuned.scoring = scoring
+    result = kj.evaluate({"m": Tuned()}, *diabetes, k=3)
+    assert "m chose alpha=1 in 3 folds." in repr(result)
+    assert list(result.tuning.chosen) == ["alpha=1"] * 3

@@ -20,9 +20,9 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier
 
 import kfold_jupyter as kj
-from kfold_jupyter.notebook.panel import session
+from kfold_jupyter.notebook.panel import presenter, session
 
-from .helpers import Witness, count_fits, pids, scaled, until
+from .helpers import Witness, new_fits, pids, scaled, until
 
 X, y = np.arange(40.0)[:, None], np.arange(40.0) ** 1.1
 
@@ -177,6 +177,24 @@ def test_folds_appear_without_a_verdict_and_stop_keeps_them(tmp_path):
     assert "Stopped" in text_of(panel)
 
 
+def test_run_carries_on_without_the_cache(tmp_path):
+    def model(X_train, y_train, X_test):
+        Witness(tmp_path / "log").fit(X_train, y_train)
+        until(lambda: len(X_test) > 10 or X_test.min() < 20 or (tmp_path / "go").exists())
+        return X_test[:, 0]
+
+    panel = kj.panel(model, X, y, k=2, shuffle=False, cache=False, n_jobs=2)
+    panel.k = 4
+    until(lambda: "2 of 4 fits" in text_of(panel))
+    control(panel, "Stop").click()
+    assert not panel.wait().complete
+    (tmp_path / "log").unlink()
+    (tmp_path / "go").touch()
+    control(panel, "Run").click()
+    assert panel.wait().complete
+    assert len(pids(tmp_path / "log")) == 2
+
+
 def test_a_long_change_waits_for_run(tmp_path, monkeypatch):
     monkeypatch.setattr(session, "ASK_FIRST_SECONDS", 0.05 / os.cpu_count())
     panel = kj.panel(Witness(tmp_path / "log", 0.05), X, y, k=2)
@@ -269,6 +287,7 @@ def test_rerunning_a_cell_releases_its_panel(shell):
     assert (len(live_panels()), widgets()) == (1, count)
 
 
+@pytest.mark.slow
 def test_two_hundred_changes_leave_memory_flat(iris):
     panel = kj.panel([scaled(LogisticRegression()), DecisionTreeClassifier()], *iris)
 
@@ -296,12 +315,11 @@ def test_two_hundred_changes_leave_memory_flat(iris):
 def test_without_threads_changes_run_in_the_callback(iris, monkeypatch):
     from kfold_jupyter.notebook.panel import runner
 
-    for module in (runner, session):
+    for module in (runner, session, presenter):
         monkeypatch.setattr(module, "HAS_THREADS", False)
-    fits = count_fits(monkeypatch, DecisionTreeClassifier)
     panel = kj.panel("tree", *iris, k=2)
     panel.k = 3
-    assert (len(panel.result.splits), len(fits)) == (3, 5)
+    assert (len(panel.result.splits), new_fits(panel.result)) == (3, 3)
 
 
 def test_background_runs_keep_the_scikit_learn_configuration(penguins):

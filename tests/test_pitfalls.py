@@ -3,8 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from imblearn.over_sampling import RandomOverSampler
-from imblearn.pipeline import make_pipeline as resampling_pipeline
 from lightgbm import LGBMClassifier
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
@@ -288,6 +286,10 @@ def test_wild_scales(gapminder):
 
 
 def test_oversampling_before_the_split(rng):
+    pytest.importorskip("imblearn")
+    from imblearn.over_sampling import RandomOverSampler
+    from imblearn.pipeline import make_pipeline as resampling_pipeline
+
     X, y = rng.normal(size=(300, 5)), (np.arange(300) < 40) * 1
     forest = RandomForestClassifier(20)
     leaky = RandomOverSampler(random_state=0).fit_resample(X, y)

@@ -1,21 +1,28 @@
 """Each shortcut against a plain scikit-learn loop, on data chosen to break it."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.compose import make_column_transformer
 from sklearn.ensemble import ExtraTreesRegressor, RandomForestClassifier
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
+from sklearn.model_selection import cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler, StandardScaler
+from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 from threadpoolctl import ThreadpoolController
 
 import kfold_jupyter as kj
+from kfold_jupyter.engine.column_blocks import BlockEncoder
+from kfold_jupyter.engine.sharing import Sharing
+from kfold_jupyter.engine.shortcuts.registry import SHORTCUTS
 from kfold_jupyter.engine.transforming import fit_transform
 
-from .helpers import plain_loop, predicted, scaled
+from .helpers import held_of, plain_loop, predicted, scaled, shortcuts_of
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 ONE_THREAD = ThreadpoolController()
@@ -157,7 +164,8 @@ def test_neighbours(seed, classify, tied, weights, algorithm, power):
     base = kind(weights=weights, algorithm=algorithm, p=power)
     models = kj.grid(base, {"n_neighbors": [1, 2, 5, 12, 40]})
     result = kj.evaluate(models, X, y, k=3, n_jobs=1)
-    assert tied or "one neighbour search" in repr(result)
+    if not tied or algorithm == "ball_tree":
+        assert shortcuts_of(result) == {"one neighbour search per fold"}
     for name, model in models.items():
         assert_allclose(predicted(result, name), plain_loop(model, X, y, result.splits), atol=1e-12)
         if classify:
@@ -190,7 +198,7 @@ def test_logistic_regression(seed, quirks, n_classes, weighted):
     weights = rng.uniform(0, 3, 80) if weighted else None
     model = LogisticRegression(C=10.0 ** rng.integers(-2, 4), max_iter=rng.choice([5, 100]))
     result = kj.evaluate(model, X, y, k=3, weights=weights, n_jobs=1)
-    assert quirks or "logistic solver" in repr(result)
+    assert bool(shortcuts_of(result)) == (X.dtype == np.float64)
     assert_array_equal(predicted(result), plain_loop(model, X, y, result.splits, weights))
     expected = plain_loop(model, X, y, result.splits, weights, "predict_proba")
     assert_allclose(predicted(result, column="proba_1"), expected[:, 1], atol=1e-9)
@@ -203,3 +211,48 @@ def test_scaling_is_scikit_learns_to_the_last_digit(seed, quirks, n_rows):
     train, test = fit_transform(StandardScaler(), X, None, X[:5], owned=False)
     assert_allclose(train, scaler.transform(X), rtol=1e-15)
     assert_allclose(test, scaler.transform(X[:5]), rtol=1e-15)
+
+
+def families():
+    """For each shortcut, models that it must serve."""
+    return {
+        "one Gram matrix per fold": [Ridge(alpha) for alpha in (0.1, 10)],
+        "one neighbour search per fold": [KNeighborsClassifier(n) for n in (1, 4)],
+        "the largest forest grown once": [
+            RandomForestClassifier(n, random_state=1) for n in (2, 5)
+        ],
+        "the logistic solver called directly": [LogisticRegression(C=c) for c in (0.1, 10)],
+    }
+
+
+@pytest.mark.parametrize("shortcut", SHORTCUTS, ids=lambda each: each.name)
+@pytest.mark.parametrize("front", ["scaler", "columns", "ours"])
+def test_every_shortcut_is_taken_behind_shared_steps(binary, shortcut, front, caplog):
+    """A new release of a library can turn these off without changing any score."""
+    X = pd.DataFrame(binary[0]).add_prefix("x").assign(kind=np.tile(["a", "b", "c"], 80))
+    hot = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
+    columns = make_column_transformer(
+        (SimpleImputer(add_indicator=True), list(X)[:-1]), (hot, ["kind"])
+    )
+    X = X.drop(columns="kind") if front == "scaler" else X
+    step = MinMaxScaler() if front == "scaler" else columns
+    finals = families()[shortcut.name]
+    by_hand = {f"m{n}": make_pipeline(step, final) for n, final in enumerate(finals)}
+    with caplog.at_level("DEBUG", "kfold_jupyter"):
+        models = dict(zip(by_hand, finals, strict=True)) if front == "ours" else by_hand
+        result = kj.evaluate(models, X, binary[1], k=3, n_jobs=1)
+    assert not caplog.records
+    chains = Sharing(result._board.problem, {}).chains
+    for (name, model), chain in zip(by_hand.items(), chains, strict=True):
+        held = held_of(result)[name]
+        assert (held.shortcuts, held.n_shared) == ({shortcut.name}, 3)
+        assert isinstance(chain.stages[0].estimator, BlockEncoder) == (front != "scaler")
+        expected = cross_val_predict(model, X, binary[1], cv=result.splits)
+        assert_allclose(predicted(result, name), expected, atol=1e-8)
+
+
+def test_a_shortcut_that_steps_aside_logs_why(binary, caplog):
+    with caplog.at_level("DEBUG", "kfold_jupyter"):
+        result = kj.evaluate(LogisticRegression(), binary[0].astype("float32"), binary[1], n_jobs=1)
+    assert not shortcuts_of(result)
+    assert "LogisticRegression stepped aside: the data are not a float64 array" in caplog.text

@@ -1,14 +1,19 @@
 """Our worker processes, and the user's executors."""
 
 import importlib
+import itertools
 import multiprocessing
 import os
 import pickle
+import random
 import signal
 import subprocess
 import sys
 import threading
+import time
+import warnings
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import closing
 
 import joblib
 import numpy as np
@@ -20,11 +25,18 @@ from distributed import Client, LocalCluster
 from sklearn.linear_model import Lasso
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler
+from sklearn.tree import DecisionTreeRegressor
 from threadpoolctl import threadpool_info
 
 import kfold_jupyter as kj
 from kfold_jupyter.common.machine import cpu_count
+from kfold_jupyter.engine.backends.choice import backend_for
+from kfold_jupyter.engine.sharing import Sharing
+from kfold_jupyter.engine.tasks import Task
+from kfold_jupyter.problem.options import Options
+from kfold_jupyter.problem.problem import build_problem
 
+from .differential.backends import BACKENDS, LOCAL, backend
 from .helpers import ROOT, Witness, pids, predicted, until
 
 X, y = np.arange(40.0)[:, None], np.arange(40.0) ** 1.1
@@ -130,6 +142,109 @@ def test_warm_workers_follow_an_edited_module(tmp_path, monkeypatch):
     assert level() == {3}
 
 
+@pytest.mark.parametrize("place", ["workers", "processes"])
+def test_a_module_imported_inside_a_function_is_the_kernels(tmp_path, monkeypatch, place):
+    package = tmp_path / f"knobs_{place}"
+    package.mkdir()
+    (package / "__init__.py").touch()
+    (package / "level.py").write_text("LEVEL = 1\n")
+    (package / "lookup.py").write_text(
+        "def get():\n    from . import level\n    return level.LEVEL\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    level = importlib.import_module(f"{package.name}.level")
+    get = importlib.import_module(f"{package.name}.lookup").get
+    scope = {}
+    exec(
+        f"def model(X, y, t):\n from {package.name}.level import LEVEL\n return [LEVEL] * len(t)",
+        scope,
+    )
+    with backend(place) as options:
+        for level.LEVEL in (2, 3):
+            for model in (scope["model"], lambda X, y, t: [get()] * len(t)):
+                assert set(predicted(kj.evaluate(model, X, y, k=2, **options))) == {level.LEVEL}
+
+
+@pytest.mark.parametrize("place", BACKENDS)
+def test_seeds_and_warnings_reach_every_place(place):
+    def dice(X, y, test):
+        warnings.warn("loaded dice", stacklevel=1)
+        first = np.random.rand(len(test))
+        time.sleep(0.02)  # Lets another thread's fit in.
+        return first + np.random.rand(len(test)) + random.random()
+
+    np.random.seed(7)
+    random.seed(7)
+    expected = np.random.rand(10) + np.random.rand(10) + random.random()
+    models = {"dice": dice, "rushed": Lasso(1e-9, max_iter=1, tol=0)}
+    state, filters = np.random.get_state()[1:3], list(warnings.filters)
+    with backend(place) as options:
+        result = kj.evaluate(models, X ** [1, 2], y, k=4, seed=7, shuffle=False, **options)
+    np.testing.assert_array_equal(predicted(result, "dice"), np.tile(expected, 4))
+    assert "dice warned in 4 fits: UserWarning: loaded dice" in repr(result)
+    assert "rushed warned in 4 fits: ConvergenceWarning" in repr(result)
+    if place == "threads":
+        assert repr(np.random.get_state()[1:3]) == repr(state)
+        assert warnings.filters == filters
+
+
+def test_code_that_draws_nothing_runs_in_threads_side_by_side():
+    pair = threading.Barrier(2, timeout=30)
+    calls = itertools.count()
+
+    def model(X, y, test):
+        if next(calls) in (2, 3):
+            pair.wait()
+        return test[:, 0]
+
+    with ThreadPoolExecutor(2) as executor:
+        assert kj.evaluate(model, X, y, k=6, executor=executor).failures.empty
+
+
+@pytest.mark.parametrize("place", BACKENDS)
+def test_a_backend_takes_and_drops_tasks_as_it_runs(place):
+    with backend(place) as given:
+        problem = build_problem("tree", X, y, Options(k=8, **given))
+        tasks = [Task(problem.splits.fold(number), (0,)) for number in range(8)]
+        running = backend_for(Sharing(problem, {}).job([0]), problem.options, background=False)
+        done = []
+        with closing(running):
+            for batch in (tasks[:2], tasks[2:]):
+                running.submit(batch)
+                running.cancel(lambda task: task.fold.number == 7)
+                while running.busy:
+                    done += running.poll()
+    assert sorted(outcome.folds for outcome in done) == list(range(7))
+    for outcome in done:
+        train, test = problem.splits.train(outcome.folds), problem.splits.test(outcome.folds)
+        expected = DecisionTreeRegressor(random_state=0).fit(X[train], y[train]).predict(X[test])
+        np.testing.assert_array_equal(outcome.prediction.values, expected)
+
+
+def test_an_adaptive_cluster_is_waited_for():
+    with (
+        LocalCluster(n_workers=0, threads_per_worker=1, **LOCAL) as cluster,
+        Client(cluster) as client,
+    ):
+        cluster.adapt(minimum=0, maximum=1, interval="100ms")
+        assert kj.evaluate("tree", X, y, k=3, executor=client).failures.empty
+
+
+@pytest.mark.parametrize("has_proc", [True, False])
+def test_no_copy_of_the_data_outlives_a_kernel_killed_as_workers_start(tmp_path, has_proc):
+    code = f"""
+import os, signal, kfold_jupyter as kj
+from kfold_jupyter.engine.backends import pool
+os.access = os.access if {has_proc} else lambda *_: False
+pool.POOL.lease = lambda: os.kill(os.getpid(), signal.SIGKILL)
+kj.evaluate("tree", kj.load_example("iris"), "target", n_jobs=2)
+"""
+    environment = {**os.environ, "TMPDIR": str(tmp_path)}
+    done = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True)
+    assert done.returncode == -signal.SIGKILL
+    until(lambda: not list(tmp_path.glob("kfold-*")), 20)
+
+
 SCRIPT = """
 import sys, time, pathlib, numpy as np, kfold_jupyter as kj
 from tests.helpers import Witness
@@ -203,8 +318,10 @@ def test_dask_survives_a_lost_worker(gapminder, tmp_path, monkeypatch):
             os.kill(os.getpid(), signal.SIGKILL)
         return test[:, 0]
 
-    settings = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    with LocalCluster(n_workers=2, **settings) as cluster, Client(cluster) as client:
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **LOCAL) as cluster,
+        Client(cluster) as client,
+    ):
         scattered, scatter = [], client.scatter
         monkeypatch.setattr(
             client, "scatter", lambda *a, **k: scattered.append(1) or scatter(*a, **k)

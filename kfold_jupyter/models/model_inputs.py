@@ -81,7 +81,7 @@ class ModelInputs:
         return self._made[key]
 
     def _as_given(self, columns: list[Any]) -> Preparation:
-        return self._make(as_given, columns)
+        return self._make(as_given, columns, "")
 
     def _encoded(self, columns: list[Any], needs: Needs) -> Preparation:
         self._refuse_infinities()
@@ -90,7 +90,7 @@ class ModelInputs:
     def _for_function(self) -> Preparation:
         if self.prepare is True and self.data.table.tabular:
             return self._encoded(self.data.features, Needs(scaled=True))
-        return self._make(as_given, self._columns(self.data.row_ids), False)
+        return self._make(as_given, self._columns(self.data.row_ids), None)
 
     def _for_catalog(self, spec: ModelSpec, model: Estimator) -> Preparation:
         data = self.data
@@ -117,26 +117,28 @@ class ModelInputs:
             not scaled or traits.own_steps(model) or traits.uses_names([model])
         ):
             return self._as_given(columns)
-        firsts, worded = traits.first_steps(model), worded_columns(data, columns)
+        forbidden, worded = traits.forbidden_in_names(model), worded_columns(data, columns)
+        by_column = bool(traits.column_settings(model))
+        if data.finite and not (worded or scaled or by_column):
+            return self._make(as_given, columns, forbidden)
+        firsts = traits.first_steps(model)
         are_boosters = all(map(traits.takes_categories, firsts))
-        has_odd_names = data.table.named and any(
-            is_a(s, *traits.FORBIDDEN_IN_NAMES) for s in firsts
-        )
-        if data.finite and not (worded or scaled or has_odd_names or traits.column_settings(model)):
-            return self._as_given(columns)
-        if not (are_boosters and all(not is_a(step, traits.XGBOOST) for step in firsts)):
+        if not are_boosters or any(is_a(step, traits.XGBOOST) for step in firsts):
             self._refuse_infinities()
         needs = _needs_of(model, scaled)
-        plain = not scaled and all(converts_to_numbers(data, name) for name in worded)
-        usable = plain and (
-            needs.takes_missing or not any(data.column(name).missing.any() for name in columns)
-        )
-        if usable and not (are_boosters and data.table.named) and not has_odd_names:
-            return self._make(as_numbers if worded else as_given, columns)
-        if are_boosters or traits.column_settings(model) or (usable and has_odd_names):
+        if not (scaled or (are_boosters and data.table.named)) and self._converts(columns, needs):
+            return self._make(as_numbers if worded else as_given, columns, forbidden)
+        if are_boosters or by_column:
             layout = layout_for(model, spec.name, data, columns, scaled)
             return self._make(in_place, columns, layout, self.seed)
         return self._encoded(columns, needs)
+
+    def _converts(self, columns: list[Any], needs: Needs) -> bool:
+        """Whether scikit-learn can make numbers of these columns, and the model takes those."""
+        data = self.data
+        if not all(converts_to_numbers(data, name) for name in worded_columns(data, columns)):
+            return False
+        return needs.takes_missing or not any(data.column(name).missing.any() for name in columns)
 
     def _refuse_infinities(self) -> None:
         for column in () if self.data.finite else self.data.columns:

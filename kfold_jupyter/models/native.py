@@ -59,13 +59,12 @@ def layout_for(
         treatments |= dict.fromkeys(others, Treatment.NUMBER)
     for column, treatment in treatments.items():
         policy.check(column, treatment)
-    patterns = (p for kind, p in traits.FORBIDDEN_IN_NAMES.items() if policy.has(kind))
     return Layout(
         tuple((column, each) for column, each in treatments.items() if each),
         takes_missing,
         policy.has(CATBOOST) or not takes_missing,
         scaled,
-        "|".join(patterns),
+        traits.forbidden_in_names(model),
     )
 
 
@@ -150,6 +149,8 @@ class _Policy:
     def check(self, name: Any, treatment: Treatment | None) -> None:
         if treatment is Treatment.WORDS and (self.rigid or not self._has_trees()):
             problem = "is free text, which takes many columns"
+        elif treatment is Treatment.CODES and name in self.declared and self.has(CATBOOST):
+            problem = "must be numbers for one part of the model and categories for another"
         elif treatment is Treatment.CODES and not self._has_trees():
             if len(self.data.column(name).levels) <= 2:
                 return

@@ -38,7 +38,7 @@ LIGHTGBM, XGBOOST, CATBOOST, HISTOGRAM = (
     "BaseHistGradientBoosting",
 )
 BOOSTERS = (LIGHTGBM, XGBOOST, CATBOOST, HISTOGRAM)
-FORBIDDEN_IN_NAMES = {LIGHTGBM: r'[\[\]{}",:]|[^\S ]|^$', XGBOOST: r"[\[\]<]"}
+_FORBIDDEN_IN_NAMES = {LIGHTGBM: r'[\[\]{}",:]|[^\S ]|^$', XGBOOST: r"[\[\]<]"}
 VECTORIZERS = ("CountVectorizer", "HashingVectorizer")
 _IMPUTERS = ("_BaseImputer", "MissingIndicator")
 _PREPARERS = (
@@ -151,6 +151,14 @@ def takes_categories(step: Estimator) -> bool:
     if is_a(step, XGBOOST):
         return bool(step.booster != "gblinear" and step.tree_method != "exact")
     return is_a(step, *BOOSTERS)
+
+
+def forbidden_in_names(model: Estimator) -> str:
+    """A pattern for what some part refuses in a column's name."""
+    parts = parts_of(model)
+    return "|".join(
+        p for kind, p in _FORBIDDEN_IN_NAMES.items() if any(is_a(x, kind) for x in parts)
+    )
 
 
 def takes_sparse_text(model: Estimator) -> bool:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from sklearn import config_context, get_config
-from sklearn.metrics import get_scorer
+from sklearn.metrics import get_scorer, get_scorer_names
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
@@ -93,6 +93,8 @@ def _requesting(scoring: Any, wanted: bool) -> Any:
         scoring = {name: name for name in scoring}
     if isinstance(scoring, dict):
         return {name: _requesting(each, wanted) for name, each in scoring.items()}
+    if isinstance(scoring, str) and scoring not in get_scorer_names():
+        return scoring  # Such as a booster's own "loss".
     scorer = get_scorer(scoring)
     if scorer_parts(scorer) and WEIGHT not in requests_of(scorer).get("score", {}):
         scorer.set_score_request(sample_weight=wanted)

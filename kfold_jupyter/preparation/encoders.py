@@ -37,7 +37,7 @@ class HashedWords(BaseEstimator):  # type: ignore[misc]
 
 
 @standalone
-class SparseTfidf(TfidfTransformer):  # type: ignore[misc]
+class SparseTfidf(TfidfTransformer, auto_wrap_output_keys=None):  # type: ignore[misc, call-arg]
     """A pipeline refuses `set_output` if one of its steps lacks it, as TfidfTransformer does."""
 
     def set_output(self, *, transform: str | None = None) -> "SparseTfidf":

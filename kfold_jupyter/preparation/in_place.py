@@ -1,9 +1,7 @@
 """Prepare a table so that each column keeps its name and its place."""
 
-import re
 from dataclasses import dataclass
 from enum import Enum
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -42,8 +40,7 @@ class Layout:
 
 def in_place(data: Dataset, names: list[Any], layout: Layout, seed: int) -> Preparation:
     treatments = dict(layout.treatments)
-    tidy = partial(re.sub, layout.forbidden, "_") if layout.forbidden else str
-    label_of = dict(zip(names, text_labels(names, tidy), strict=True))
+    label_of = dict(zip(names, text_labels(names, layout.forbidden), strict=True))
     conversions = {
         name: _conversion(data, name, treatment, layout)
         for name, treatment in treatments.items()

@@ -1,5 +1,6 @@
 """How a model's columns are read, and what is then fitted to them in each fold."""
 
+import re
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -70,22 +71,27 @@ def _from_parsed(read: Callable[[pd.Series], Any], parsed: Any, raw: pd.Series) 
     return read(pd.Series(parsed, copy=False))
 
 
-def as_given(data: Dataset, columns: list[Any], for_estimator: bool = True) -> Preparation:
+def as_given(data: Dataset, columns: list[Any], forbidden: str | None = "") -> Preparation:
+    """Names stay, unless they are of mixed types or match `forbidden`. With None they always do."""
     if not data.table.named:
         return Preparation(make_reader(data, columns, form="matrix"))
-    # scikit-learn refuses names of mixed types.
-    mixed = for_estimator and len({type(name) is str for name in columns}) > 1
+    labels = columns
+    if forbidden is not None:
+        mixed = len({type(name) is str for name in columns}) > 1  # scikit-learn refuses those.
+        if mixed or (forbidden and any(re.search(forbidden, str(name)) for name in columns)):
+            labels = text_labels(columns, forbidden)
     form = "series" if data.table.single and not data.numeric else "frame"
-    labels = text_labels(columns) if mixed else columns
-    return Preparation(make_reader(data, columns, labels, form=form), key=("as given", mixed))
+    reader = make_reader(data, columns, labels, form=form)
+    return Preparation(reader, key=("as given", labels is columns))
 
 
-def as_numbers(data: Dataset, columns: list[Any]) -> Preparation:
+def as_numbers(data: Dataset, columns: list[Any], forbidden: str) -> Preparation:
     """For text and categories that scikit-learn would take for numbers."""
     worded: dict[Any, Conversion] = {
         name: ("as_number", {}) for name in columns if not is_numeric(data.dtypes[name])
     }
-    return Preparation(make_reader(data, columns, text_labels(columns), worded), key="numbers")
+    reader = make_reader(data, columns, text_labels(columns, forbidden), worded)
+    return Preparation(reader, key="numbers")
 
 
 def as_documents(data: Dataset, name: Any) -> Preparation:
@@ -123,11 +129,11 @@ def make_reader(
     )
 
 
-def text_labels(columns: list[Any], tidy: Callable[[str], str] = str) -> list[str]:
-    """Distinct names of type str."""
+def text_labels(columns: list[Any], forbidden: str = "") -> list[str]:
+    """Distinct names of type str, with an underscore for each match of `forbidden`."""
     labels: dict[str, None] = {}
     for name in columns:
-        label = tidy(str(name))
+        label = re.sub(forbidden, "_", str(name)) if forbidden else str(name)
         while label in labels:
             label += "_"
         labels[label] = None

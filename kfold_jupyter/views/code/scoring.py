@@ -7,7 +7,7 @@ from ...common.sklearn_compat import scorer_parts
 from ...scoring.metrics.adapters import accepts
 from ...scoring.metrics.base import Metric
 from .script import Script
-from .source import UnwritableError, bracketed
+from .source import UnwritableError, Verbatim, bracketed
 
 _OVER_CLASSES = {"roc_auc": "roc_auc_ovr"} | {
     n: f"{n}_macro" for n in ("f1", "precision", "recall")
@@ -40,6 +40,12 @@ def _scorer(script: Script, metric: Metric) -> str:
     of_one_class = settings.get("average", "binary") == "binary"
     if target.positive is not None and of_one_class and accepts(parts.function, "pos_label"):
         settings = {"pos_label": labels[target.positive]} | settings
+    elif given == "average_precision":
+        # Older scikit-learn looks for the label 1 if the function has a pos_label.
+        function = (
+            f"lambda y, scores, **extra: {script.source.name(parts.function)}(y, scores, **extra)"
+        )
+        return call(make_scorer, Verbatim(function), response_method=parts.responses)
     elif isinstance(given, str):
         return repr(_OVER_CLASSES.get(given, given) if target.n_classes > 2 else given)
     return script.source.scorer(parts._replace(keywords=settings, sign=metric.sign))

@@ -49,7 +49,7 @@ class Source(Bundle):
 
     def name(self, thing: Any) -> str:
         """Import a library's class or function, or include one of ours."""
-        name: str = thing.__name__
+        name: str = getattr(thing, "__name__", type(thing).__name__)
         if package_of(thing) == PACKAGE:
             self.include(thing.__module__, name)
             return name
@@ -88,11 +88,11 @@ class Source(Bundle):
         if isinstance(thing, dict):
             pairs = (f"{self.value(key)}: {self.value(value)}" for key, value in thing.items())
             return bracketed("{", pairs, "}")
-        if inspect.isclass(thing) or inspect.isroutine(thing) or isinstance(thing, np.ufunc):
-            return self.name(thing)
         if isinstance(thing, partial):
             self.names.setdefault("functools", set()).add("partial")
             return self.call(Verbatim("partial"), thing.func, *thing.args, **thing.keywords)
+        if inspect.isclass(thing) or inspect.isroutine(thing) or isinstance(thing, np.ufunc):
+            return self.name(thing)
         return self._instance(thing) + self._requests(thing)
 
     def call(self, function: Any, *arguments: Any, **settings: Any) -> str:
