@@ -178,7 +178,7 @@ def test_own_code_sees_row_ids_and_library_models_do_not(shops, ids):
     models = {
         "plain": Ridge(),
         "sliced": make_pipeline(FunctionTransformer(lambda rows: rows.iloc[:, 1:]), Ridge()),
-        "dropped": make_pipeline(Without(["ID".lower()]), Ridge()),
+        "dropped": make_pipeline(Without(["id"]), Ridge()),
         "picked": make_pipeline(make_column_transformer(("passthrough", slice(1, 3))), Ridge()),
         "function": lambda X, y, t: Ridge().fit(X.iloc[:, 1:], y).predict(t.iloc[:, 1:]),
     }

@@ -95,7 +95,7 @@ def test_a_value_that_cannot_be_read_is_never_imputed(orders, name, change, mess
     model = kj.evaluate(models()[name], *orders, k=2).refit()
     with pytest.raises(ValueError, match=message):
         model.predict(orders[0].head(3).assign(**change))
-    with pytest.raises(ValueError, match="lack.*'units'"):
+    with pytest.raises(ValueError, match=r"lack.*'units'"):
         model.predict(orders[0].drop(columns="units"))
 
 
@@ -200,7 +200,7 @@ def global_names(code):
 def test_the_source_of_each_standalone_class_is_whole():
     kj.evaluate("tree", [[0], [1]] * 5, [0, 1] * 5, k=2)
     classes = [
-        kind for kind in copyreg.dispatch_table if kind.__module__.startswith("kfold_jupyter")
+        k for k, way in copyreg.dispatch_table.items() if way.__module__ == Bundle.__module__
     ]
     marked = sum(
         path.read_text().count("\n@standalone\n") for path in (ROOT / "kfold_jupyter").rglob("*.py")

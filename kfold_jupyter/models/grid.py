@@ -7,11 +7,13 @@ from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 
 from ..common.errors import InputError, suggest
+from ..common.sklearn_compat import defaults
 from ..common.types import Estimator
 from ..common.words import show
 from ..folds.make import MOST_FITS, too_many_fits
-from .introspect import has_parameters, unfitted_copy
+from .introspect import has_parameters, is_a, unfitted_copy
 from .naming import settings_text, unique_names
+from .traits import CATBOOST
 
 
 class Grid(dict[str, Estimator]):
@@ -41,7 +43,7 @@ def grid(
         ) from None
     if len(combinations) > MOST_FITS / 2:
         raise too_many_fits(2 * len(combinations))
-    known = list(estimator.get_params())
+    known = _parameter_names(estimator)
     settings = list(combinations)
     names = unique_names([settings_text(each) or "default" for each in settings])
     found = Grid()
@@ -50,6 +52,16 @@ def grid(
         full = {_full_name(key, known, each): value for key, value in each.items()}
         found[name] = unfitted_copy(estimator).set_params(**clone(full, safe=False))
     return found
+
+
+def _parameter_names(estimator: Estimator) -> list[str]:
+    """CatBoost lists only the parameters that were given."""
+    found = estimator.get_params()
+    parts = {"": estimator} | {f"{name}__": value for name, value in found.items()}
+    unlisted = (
+        p + n for p, part in parts.items() if is_a(part, CATBOOST) for n in defaults(type(part))
+    )
+    return list(dict.fromkeys([*found, *unlisted]))
 
 
 def _full_name(key: str, known: list[str], chosen: Mapping[str, Any]) -> str:

@@ -102,23 +102,33 @@ class _Policy:
         column = self.data.column(name)
         if name in self.declared or isinstance(dtype, pd.CategoricalDtype):
             return self._as_category(column, dtype)
-        if column.kind is Kind.NUMBER or column.missing.all():
+        if column.kind is Kind.NUMBER:
             return Treatment.NUMBER
+        if column.missing.all():
+            return Treatment.CODES
         if column.kind is Kind.DATE:
             return Treatment.YEAR if self.rigid or not self.takes_missing else Treatment.DATE_PARTS
-        return Treatment.WORDS if column.kind is Kind.TEXT else self._as_category(column, dtype)
+        if column.kind is Kind.TEXT:
+            return Treatment.WORDS
+        # Trees learn a category by heart if most of its levels have a row or two. CatBoost copes.
+        scattered = column.kind is Kind.MANY_VALUED and len(column.levels) > len(self.data) / 2
+        if scattered and not self.has(CATBOOST):
+            return self._as_numbers(column)
+        return self._as_category(column, dtype)
+
+    def _as_numbers(self, column: Column) -> Treatment:
+        """One column of numbers in place of a category."""
+        many = column.kind is Kind.MANY_VALUED and self.data.target.n_classes <= 2
+        return (
+            Treatment.TARGET_MEANS if many and column.name not in self.declared else Treatment.CODES
+        )
 
     def _as_category(self, column: Column, dtype: Any) -> Treatment:
         complete = not column.missing.any()
         if not all(self._takes(step, column) for step in self.firsts):
             if is_numeric(dtype) and (complete or self.takes_missing):
                 return Treatment.KEPT
-            many = len(column.levels) > 255 and self.data.target.n_classes <= 2
-            return (
-                Treatment.TARGET_MEANS
-                if many and column.name not in self.declared
-                else Treatment.CODES
-            )
+            return self._as_numbers(column)
         if self._is_ready(column, dtype) and (
             complete or (self.takes_missing and not self.has(CATBOOST))
         ):
