@@ -4,6 +4,8 @@ import shutil
 import subprocess
 import sys
 
+import pytest
+
 from .helpers import ROOT
 
 MAIN_JOB = """
@@ -15,6 +17,7 @@ for name, target in (("penguins", "species"), ("gapminder", "lifeExp")):
 """
 
 
+@pytest.mark.slow
 def test_a_wheel_built_from_the_sdist_runs_outside_the_checkout(tmp_path):
     build = [sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, ROOT]
     subprocess.run(build, check=True, capture_output=True)

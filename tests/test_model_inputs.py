@@ -100,7 +100,8 @@ def test_boosters_take_an_untidy_table(shops, rng, library):
         empty=None,
     )
     result = kj.evaluate(booster(library), X, y, k=3)
-    assert score_of(result) > 0.45
+    clean = kj.evaluate(booster(library), *shops, k=3)
+    assert score_of(result) > 0.6 * score_of(clean) > 0.2
     assert list(result.refit().get_feature_names_out()[: X.shape[1]]) == list(X)
     assert np.isfinite(result.refit().predict(X.head(3).assign(shop="new"))).all()
 

@@ -8,6 +8,8 @@ from .browser.frontend import write_notebook
 from .notebooks import NOTEBOOKS, WIDGET, execute
 from .shell import MAIN_JOB, SETUP
 
+pytestmark = pytest.mark.slow
+
 
 def shown(notebook):
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]

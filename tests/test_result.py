@@ -259,7 +259,8 @@ def test_to_code_gives_the_same_fold_scores(case):
     exec(code, scope)
     assert set(scope["scores"]) == set(result.summary.model) - {"baseline"}
     for name, scores in scope["scores"].items():
-        assert_allclose(scores, folds_of(result, name), rtol=1e-6)
+        # Ridge solves sparse text iteratively, which magnifies rounding.
+        assert_allclose(scores, folds_of(result, name), rtol=1e-5 if case == "text" else 1e-6)
 
 
 def test_to_code_says_what_it_cannot_write(diabetes):

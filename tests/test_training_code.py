@@ -59,6 +59,7 @@ LogisticRegression().fit(X_train, y_train).predict_proba(X_test)""",
     ],
 )
 def test_native_libraries(shell, body):
+    pytest.importorskip(body.split()[1].partition(".")[0])
     result = shell.kfold("iris target -k 3", body)
     assert score_of(result) > 0.9
     assert score_of(result, metric="roc_auc") > 0.95

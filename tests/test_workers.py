@@ -30,6 +30,7 @@ from threadpoolctl import threadpool_info
 
 import kfold_jupyter as kj
 from kfold_jupyter.common.machine import cpu_count
+from kfold_jupyter.engine.backends import workers
 from kfold_jupyter.engine.backends.choice import backend_for
 from kfold_jupyter.engine.sharing import Sharing
 from kfold_jupyter.engine.tasks import Task
@@ -92,6 +93,21 @@ def test_quick_work_stays_and_slow_work_moves(tmp_path):
     assert set(pids(tmp_path / "quick")) == {os.getpid()}
     assert len(pids(tmp_path / "slow")) == 10
     assert set(pids(tmp_path / "slow")) & set(pids(tmp_path / "warm"))
+
+
+@needs_two_cpus
+def test_no_fit_is_lost_as_workers_take_over(monkeypatch):
+    kj.evaluate("tree", X, y, n_jobs=2, cache=False)
+    start = threading.Thread.start
+
+    def slow_start(thread):
+        start(thread)
+        time.sleep(0.01 * (threading.current_thread() is not threading.main_thread()))
+
+    monkeypatch.setattr(threading.Thread, "start", slow_start)
+    monkeypatch.setattr(workers, "_HANDOVER_SECONDS", 1e-4)
+    for k in [2, 3, 4] * 30:
+        assert kj.evaluate("tree", X, y, k=k, cache=False).complete
 
 
 def test_workers_get_the_configuration_and_few_threads():
@@ -223,6 +239,7 @@ def test_a_backend_takes_and_drops_tasks_as_it_runs(place):
         np.testing.assert_array_equal(outcome.prediction.values, expected)
 
 
+@pytest.mark.slow
 def test_an_adaptive_cluster_is_waited_for():
     with (
         LocalCluster(n_workers=0, threads_per_worker=1, **LOCAL) as cluster,
@@ -284,6 +301,7 @@ def assert_all_end(processes, folder):
     assert not list(folder.glob("kfold-*"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_an_interrupt_keeps_the_finished_folds(tmp_path, n_jobs):
     script, children = stalled_script(tmp_path, n_jobs)
@@ -293,6 +311,7 @@ def test_an_interrupt_keeps_the_finished_folds(tmp_path, n_jobs):
     assert_all_end(children, tmp_path)
 
 
+@pytest.mark.slow
 def test_no_worker_outlives_a_killed_parent(tmp_path):
     script, children = stalled_script(tmp_path, 2)
     script.kill()
@@ -313,6 +332,7 @@ def test_a_network_that_swallows_the_interrupt_gives_no_score(iris, monkeypatch)
     assert caught.value.result.summary.folds[0] == 0
 
 
+@pytest.mark.slow
 def test_dask_survives_a_lost_worker(gapminder, tmp_path, monkeypatch):
     def dies_once(X, y, test):
         if 20 in test and not (tmp_path / "died").exists():

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from functools import cache, lru_cache
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -114,6 +115,18 @@ def logistic_loss(n_classes: int) -> Any:
     from sklearn._loss.loss import HalfBinomialLoss, HalfMultinomialLoss
 
     return HalfBinomialLoss() if n_classes == 2 else HalfMultinomialLoss(n_classes=n_classes)
+
+
+def logistic_strength(model: Estimator, total_weight: float) -> float:
+    """The factor of the penalty, or 0 if it is invalid. scikit-learn 1.10 has `alpha` for 1 / C."""
+    C, alpha = getattr(model, "C", "deprecated"), getattr(model, "alpha", 1.0)
+    if isinstance(C, str):
+        return float(alpha / total_weight) if C == "deprecated" and _is_positive(alpha) else 0.0
+    return float(1.0 / (C * total_weight)) if alpha == 1.0 and _is_positive(C) else 0.0
+
+
+def _is_positive(value: object) -> bool:
+    return isinstance(value, Real) and 0 < float(value) < np.inf
 
 
 def l1_penalty(logistic: type) -> dict[str, Any]:

@@ -101,8 +101,8 @@ class Dataset:
     @cached_property
     def finite(self) -> bool:
         """Whether every feature is a number, and none is missing or infinite."""
-        if not self.numeric:
-            return False
+        if not (self.numeric and self.features):
+            return self.numeric
         if self.table.named and len(self) > _MOST_ROWS_TO_COPY:
             return all(np.isfinite(self.column(name).values).all() for name in self.features)
         rows = self.array(self.features)

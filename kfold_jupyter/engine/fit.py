@@ -141,7 +141,7 @@ class _Fits:
         if not chains[0].shortcut:
             return []
         first, trace = chains[0], replace(state.trace)
-        shortcut, target = shortcut_for(first.final.estimator), first.training.target
+        shortcut, target = shortcut_for(first), first.training.target
         y, weights = target.values[self.train_rows], self._weights(first)
         fold = FoldData(state.train, y, weights, state.test, _codes(first))
         started = perf_counter()
@@ -186,9 +186,7 @@ class _Fits:
         generators = self.job.generators
         with ExitStack() as stack:
             stack.enter_context(sklearn.config_context(**self.config))
-            if stage.library_only and not self.task.outputs:
-                stack.enter_context(generators.for_library())
-            else:
+            if not stage.library_only or self.task.outputs:
                 trace.draws = stack.enter_context(generators.for_own_code(stage.key, trace.draws))
             try:
                 with capture_output(self.echo) as captured:

@@ -79,8 +79,8 @@ class Sharing:
         key = shortcut_key(final.estimator) if final.library_only and not training.routed else None
         if key and target.n_classes and not traits.sees_only_classes(final.estimator):
             key = None  # Shortcuts work on class codes.
-        key = key and (key, id(target), training.weights is None)
-        return Chain(source, stages, final, training, plan.is_pairwise, key)
+        shortcut = key and (*key, id(target), training.weights is None)
+        return Chain(source, stages, final, training, plan.is_pairwise, shortcut)
 
     def _stage(self, estimator: Any, plan: FitPlan) -> Stage:
         target = plan.training.target

@@ -35,7 +35,7 @@ class Chain:
     final: Stage
     training: Training
     pairwise: bool = False
-    shortcut: Hashable = None
+    shortcut: tuple[Hashable, ...] | None = None  # Its name, then what models must agree in.
 
     @property
     def library_only(self) -> bool:

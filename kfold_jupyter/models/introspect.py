@@ -4,6 +4,7 @@ import copy
 import inspect
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from sklearn.base import clone
@@ -24,8 +25,17 @@ def package_of(thing: Any) -> str:
 
 def is_a(thing: Any, *names: str) -> bool:
     """Whether it is of one of these library classes, without importing them."""
-    bases = type(thing).__mro__
-    return any(base.__name__ in names and package_of(base) in LIBRARIES for base in bases)
+    return not _library_names(type(thing)).isdisjoint(names)  # type: ignore[arg-type]
+
+
+@lru_cache(maxsize=512)
+def library_bases(kind: type) -> tuple[type, ...]:
+    return tuple(base for base in kind.__mro__ if package_of(base) in LIBRARIES)
+
+
+@lru_cache(maxsize=512)
+def _library_names(kind: type) -> frozenset[str]:
+    return frozenset(base.__name__ for base in library_bases(kind))
 
 
 def has_parameters(thing: Any) -> bool:

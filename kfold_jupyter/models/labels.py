@@ -9,7 +9,7 @@ from sklearn.pipeline import Pipeline
 from ..common.errors import InputError
 from ..common.types import Estimator
 from ..data.target import Target
-from .introspect import LIBRARIES, active_steps, is_a, package_of, parts_of
+from .introspect import active_steps, is_a, library_bases, parts_of
 from .traits import SEMI_SUPERVISED, gets_labels_as_codes_only, tunes_for_label_one, uses_target
 from .wrappers import CodedLabels
 
@@ -28,8 +28,8 @@ def with_codes_where_needed(model: Estimator, target: Target, name: str) -> Esti
 def _needs_codes(model: Estimator, target: Target) -> bool:
     assert target.classes is not None
     if target.classes.dtype.kind == "f":  # scikit-learn takes fractions for quantities.
-        bases = (base for part in parts_of(model) for base in type(part).__mro__)
-        checks = any(package_of(b) in LIBRARIES and "fit" in vars(b) for b in bases)
+        bases = (base for part in parts_of(model) for base in library_bases(type(part)))
+        checks = any("fit" in vars(base) for base in bases)
         return checks and uses_target(model)
     lacks_one = target.n_classes == 2 and 1 not in target.classes.tolist()
     return gets_labels_as_codes_only(model) or (lacks_one and tunes_for_label_one(model))

@@ -1,12 +1,11 @@
 """Notice library code that was replaced in this process, which no worker or cache would know."""
 
 import sys
-from contextlib import suppress
 from types import FunctionType, ModuleType
 from typing import Any
 
 from ..common.platform import is_installed
-from .introspect import LIBRARIES, package_of
+from .introspect import LIBRARIES, library_bases
 
 _AUTHORS = LIBRARIES | {"sklearn_compat", "numpy", "scipy", "joblib"}
 _AUTHORS |= sys.stdlib_module_names - {"unittest"}
@@ -17,7 +16,7 @@ _classes: dict[ModuleType, list[type]] = {}
 
 def is_patched(estimator: Any) -> bool:
     """Whether a method of an estimator's class, or of one of its bases, was replaced."""
-    return any(_patch_in(base) for base in type(estimator).__mro__ if package_of(base) in LIBRARIES)
+    return any(map(_patch_in, library_bases(estimator.__class__)))
 
 
 def find_patch() -> str:
@@ -33,9 +32,11 @@ def find_patch() -> str:
 
 
 def _patch_in(owner: Any) -> str:
-    with suppress(TypeError, ValueError):  # A new value may refuse to be compared.
+    try:
         if vars(owner) == _clean.get(owner):
             return ""
+    except (TypeError, ValueError):
+        pass  # A new value may refuse to be compared.
     members = dict(vars(owner))
     is_class = isinstance(owner, type)
     for name, value in members.items():

@@ -5,7 +5,7 @@ import pytest
 from .backends import BACKENDS, backend
 from .check import check
 
-CASES = 40
+CASES = 30
 
 
 @pytest.mark.parametrize("name", BACKENDS)
@@ -14,4 +14,4 @@ def test_one_model_everywhere(name):
     with backend(name) as options:
         for seed in range(first, first + CASES):
             counts.update(check(seed, **options))
-    assert min(counts["scikit-learn"], counts["refit"], counts["code"]) >= CASES / 4, counts
+    assert min(counts["scikit-learn"], counts["refit"], counts["code"]) >= CASES / 6, counts

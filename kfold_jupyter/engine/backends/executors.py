@@ -39,7 +39,7 @@ class _Sealed:
 
 def _work(carrier: Any, task: Task) -> list[Outcome]:
     job = carrier if isinstance(carrier, Job) else carrier.open()
-    with limiting_threads(1):
+    with limiting_threads(1), job.generators.for_library():
         return list(run_task(job, task))
 
 

@@ -38,7 +38,7 @@ class InProcess:
             self._running = run_task(self._job, task, echo=task.fold.number == 0)
             self._left = len(task.models)
         self._left -= 1
-        with limiting_threads(self._threads):
+        with limiting_threads(self._threads), self._job.generators.for_library():
             outcome = next(self._running)
         if not self._left:
             self._running = iter(())  # Lets go of the fold's rows.

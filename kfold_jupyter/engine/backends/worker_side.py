@@ -66,7 +66,7 @@ def work(setting: Setting, tasks: list[Task]) -> list[Outcome]:
         os.chdir(setting.folder)
         os.environ.update(setting.environment)
         _opened.append((setting.job_file, setting.job_file.open()))
-    with limiting_threads(setting.threads):
+    with limiting_threads(setting.threads), _opened[0][1].generators.for_library():
         return [outcome for task in tasks for outcome in run_task(_opened[0][1], task)]
 
 

@@ -30,7 +30,8 @@ class Workers:
 
     @property
     def busy(self) -> bool:
-        return self._group.busy or self._here.busy
+        # Until the watcher has retired, it may be handing the last task to a worker.
+        return bool(self._watcher) or self._group.busy or self._here.busy
 
     def submit(self, tasks: Iterable[Task]) -> None:
         self._group.queue.extend(tasks)

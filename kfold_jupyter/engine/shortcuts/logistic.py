@@ -13,14 +13,14 @@ from scipy import optimize, special
 from sklearn.exceptions import ConvergenceWarning
 
 from ...common.checks import is_whole
-from ...common.sklearn_compat import defaults, logistic_loss
+from ...common.sklearn_compat import defaults, logistic_loss, logistic_strength
 from ...common.types import Array, Estimator
 from ...models.introspect import parameters
 from ...models.prediction import Prediction, predict
 from ..transforming import is_float_matrix
 from .protocol import FoldData, is_exactly, step_aside
 
-_FREE = ("C", "tol", "max_iter", "random_state")
+_FREE = ("C", "alpha", "tol", "max_iter", "random_state")
 
 
 def key(model: Estimator) -> Hashable:
@@ -28,9 +28,10 @@ def key(model: Estimator) -> Hashable:
         return None
     usual = defaults(type(model))
     others = (repr(v) == repr(usual[n]) for n, v in parameters(model).items() if n not in _FREE)
-    positive = (isinstance(x, Real) and 0 < float(x) < np.inf for x in (model.C, model.tol))
+    valid = isinstance(model.tol, Real) and 0 < float(model.tol) < np.inf
+    valid = valid and is_whole(model.max_iter, 1) and logistic_strength(model, 1.0) > 0
     # Nothing is shared, so each model has a key of its own.
-    return all(others) and all(positive) and is_whole(model.max_iter, 1) and id(model)
+    return valid and all(others) and id(model)
 
 
 def solve(models: list[Estimator], fold: FoldData) -> list[Prediction | None]:
@@ -50,7 +51,7 @@ def _fit_and_predict(model: Estimator, fold: FoldData) -> Prediction | None:
     loss = logistic_loss(n_classes)
     shape = (X.shape[1] + 1,) if n_classes == 2 else (n_classes, X.shape[1] + 1)
     total = len(y) if weights is None else float(weights.sum())
-    strength = 1.0 / (model.C * total)
+    strength = logistic_strength(model, total)
 
     def objective(flat: Array) -> tuple[float, Array]:
         both = flat.reshape(shape, order="F")
@@ -89,7 +90,7 @@ def _agrees() -> bool:
     X = np.random.default_rng(0).normal(size=(30, 4))
     for n_classes in (2, 3):
         y, weights = np.arange(30) % n_classes, np.linspace(1, 2, 30)
-        model, classes = LogisticRegression(C=2.0), np.arange(n_classes)
+        model, classes = LogisticRegression(), np.arange(n_classes)
         ours = _fit_and_predict(model, FoldData(X, y, weights, X, classes))
         theirs = predict(model.fit(X, y, sample_weight=weights), X, classes)
         if ours is None or not np.allclose(ours.proba, theirs.proba, rtol=1e-13, atol=0):  # type: ignore[arg-type]

@@ -22,16 +22,17 @@ SHORTCUTS = (
 )
 
 
-def shortcut_key(model: Estimator) -> Hashable:
+def shortcut_key(model: Estimator) -> tuple[str, Hashable] | None:
     return next(((each.name, key) for each in SHORTCUTS if (key := each.key(model))), None)
 
 
-def shortcut_for(model: Estimator) -> Shortcut:
-    return next(each for each in SHORTCUTS if each.key(model))
+def shortcut_for(chain: Chain) -> Shortcut:
+    assert chain.shortcut
+    return next(each for each in SHORTCUTS if each.name == chain.shortcut[0])
 
 
 def solves_all_folds(chain: Chain, splits: Splits) -> bool:
-    way = shortcut_for(chain.final.estimator).all_folds if chain.shortcut else None
+    way = shortcut_for(chain).all_folds if chain.shortcut else None
     return way is not None and way.suits(chain, splits)
 
 
@@ -42,6 +43,6 @@ def solve_all_folds(job: Job, splits: Splits) -> Iterator[Outcome]:
         families.setdefault((chain.source, chain.shortcut), {})[number] = chain
     for chains in families.values():
         first = next(iter(chains.values()))
-        way = shortcut_for(first.final.estimator).all_folds
+        way = shortcut_for(first).all_folds
         assert way
         yield from way.solve(chains, job.sources[first.source], splits)
