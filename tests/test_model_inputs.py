@@ -135,6 +135,17 @@ def test_smotenc_keeps_its_positions(shops):
         kj.evaluate(pipeline.make_pipeline(SMOTENC([0]), LogisticRegression()), X, y)
 
 
+def test_a_sampler_sees_each_columns_dtype(binary):
+    pipeline = pytest.importorskip("imblearn.pipeline")
+    from imblearn.over_sampling import SMOTE
+
+    X = pd.DataFrame({"a": binary[0][:, 0], "b": (binary[0][:, 1] > 0).astype("uint8")})
+    model = pipeline.make_pipeline(SMOTE(random_state=0), LogisticRegression())
+    result = kj.evaluate(model, X, binary[1], k=3)
+    expected = cross_val_predict(model, X, binary[1], cv=result.splits, method="predict_proba")
+    assert_allclose(predicted(result, column="proba_1"), expected[:, 1])
+
+
 @pytest.mark.parametrize("convert", [pl.from_pandas, pa.Table.from_pandas])
 def test_foreign_frames_keep_names_and_categories(shops, convert):
     X, y = shops[0].astype({"shop": "category"}), shops[1]

@@ -63,6 +63,7 @@ def is_numeric(dtype: Any) -> bool:
 
 
 def read_column(name: Any, column: pd.Series) -> Column:
+    """Judge by the values: text may hold numbers or dates."""
     dtype = column.dtype
     if dtype.kind == "c":
         raise InputError(

@@ -1,6 +1,7 @@
 """The rows and columns that an evaluation works on."""
 
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
@@ -18,8 +19,18 @@ from .roles import DUPLICATES, duplicate_groups, read_groups, read_times, read_w
 from .table import Table, is_name
 from .target import Target, read_target
 
-ROW_ID = "row ID"
 _MOST_ROWS_TO_COPY = 50_000
+
+
+class LeftOut(StrEnum):
+    """Why a column is no feature."""
+
+    TARGET = "target"
+    TARGET_SOURCE = "same as the target"
+    DROPPED = "dropped"
+    GROUPS = "groups"
+    WEIGHTS = "weights"
+    ROW_ID = "row ID"
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +41,7 @@ class Dataset:
     table: Table
     positions: Array
     target: Target
-    left_out: dict[Any, str]
+    left_out: dict[Any, LeftOut]
     groups: Array | None = None
     times: Array | None = None
     weights: Array | None = None
@@ -47,7 +58,7 @@ class Dataset:
 
     @property
     def row_ids(self) -> list[Any]:
-        return [name for name, reason in self.left_out.items() if reason == ROW_ID]
+        return [name for name, reason in self.left_out.items() if reason is LeftOut.ROW_ID]
 
     @cached_property
     def n_groups(self) -> int:
@@ -149,11 +160,11 @@ def read_dataset(
         target = replace(target, container=container, is_column=getattr(y, "ndim", 1) == 2)
     positions = np.flatnonzero(present)
     table = given if present.all() else given.take(positions)
-    left_out = dict.fromkeys(dropped_columns(given, drop), "dropped")
+    left_out = dict.fromkeys(dropped_columns(given, drop), LeftOut.DROPPED)
     if holder is None and given.named and not is_name(y, given):
         holder = _copy_of(labels, given)
     if holder is not None:
-        left_out[holder] = "target" if is_name(y, given) else "same as the target"
+        left_out[holder] = LeftOut.TARGET if is_name(y, given) else LeftOut.TARGET_SOURCE
 
     steering: dict[str, pd.Series] = {}
     time_column = None
@@ -168,7 +179,7 @@ def read_dataset(
         if role == "time":
             time_column = name
         elif name is not None:
-            left_out[name] = role
+            left_out[name] = LeftOut(role)
 
     data = Dataset(given, table, positions, target, left_out)
     if table.named and not table.single:
@@ -176,7 +187,7 @@ def read_dataset(
             suspect = named_like_id(name) or not is_numeric(dtype)
             free = name not in left_out and name != time_column
             if suspect and free and is_row_id(name, table.column(name)):
-                left_out[name] = ROW_ID
+                left_out[name] = LeftOut.ROW_ID
     if len(left_out) - len(data.row_ids) == len(table.names):
         raise no_features(data)
     data = _with_steering(data, steering)

@@ -63,6 +63,7 @@ def filled(words: pd.Series, counts: Array) -> tuple[pd.Series, Array]:
 
 
 def number_notation(words: pd.Series, counts: Array) -> Notation | None:
+    """How the words read as numbers, if most do and they are not codes."""
     marks = [word for word in words[counts > 0] if word and word.lower() in MISSING_MARKS]
     words, counts = filled(words, counts)
     if words.empty:
@@ -112,6 +113,7 @@ def _describe_numbers(words: pd.Series, decimal: str, comma: Array, unread: list
 
 
 def date_notation(words: pd.Series, counts: Array) -> Notation | None:
+    """How the words read as dates, if most do. Day first and month first are both tried."""
     words, counts = filled(words, counts)
     shaped = [word for word in words[:_SAMPLE] if _DATE_SHAPE.match(word)]
     if not shaped or len(shaped) < 0.5 * min(len(words), _SAMPLE):

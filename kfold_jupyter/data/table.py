@@ -69,6 +69,8 @@ class Table:
         return column
 
     def places(self, names: list[Any]) -> list[int]:
+        if not self.named:
+            return names
         place_of = {name: place for place, name in enumerate(self.names)}
         return [place_of[name] for name in names]
 
@@ -131,6 +133,7 @@ def take_rows(rows: Rows, positions: Array) -> Rows:
 
 
 def _copy(X: Any) -> tuple[Rows, bool]:
+    """The rows as a frame, an array or a CSR matrix, and whether X was a single column."""
     if isinstance(X, pd.DataFrame):
         return X.copy(), False
     if sparse.issparse(X):

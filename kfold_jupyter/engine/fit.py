@@ -68,6 +68,7 @@ class _Fits:
     def descend(
         self, models: list[int], depth: int, state: _State | None, owned: bool
     ) -> Iterator[Outcome]:
+        """Finish the models that end at this depth, then fit each distinct next stage once."""
         ends: dict[Hashable, list[int]] = {}
         branches: dict[Hashable, list[int]] = {}
         for number in models:

@@ -18,7 +18,7 @@ class HeldOut:
     done: Array  # The folds that gave predictions.
     seconds: Array
     values: Array
-    scores: dict[str, Array] = field(default_factory=dict)  # "proba" and "decision"
+    class_scores: dict[str, Array] = field(default_factory=dict)  # "proba" and "decision"
     lacking: set[str] = field(default_factory=set)  # Scores that some fold did not give.
     soft: bool = False  # Whether any fold gave what must be probabilities.
     ambiguous: bool = False  # Whether any gave what could be labels or probabilities.
@@ -45,13 +45,14 @@ class HeldOut:
 
     @property
     def prediction(self) -> Prediction:
-        whole = {name: part for name, part in self.scores.items() if name not in self.lacking}
+        whole = {name: part for name, part in self.class_scores.items() if name not in self.lacking}
         proba, values = whole.get("proba") if self.soft else None, self.values
         if proba is not None and self.ambiguous:
             values = proba.argmax(axis=1)  # Other folds showed that these were no labels.
         return Prediction(values, proba, whole.get("decision"))
 
     def record(self, outcome: Outcome, splits: Splits) -> None:
+        """Note a fit. If it gave no prediction, its folds stay undone."""
         folds, found = outcome.folds, outcome.prediction
         self.warnings.update(outcome.warnings)
         if isinstance(folds, int):
@@ -71,9 +72,9 @@ class HeldOut:
             if part is None:
                 self.lacking.add(name)
                 continue
-            if name not in self.scores:
-                self.scores[name] = np.zeros((len(self.values), part.shape[1]), part.dtype)
-            self.scores[name][entries] = part
+            if name not in self.class_scores:
+                self.class_scores[name] = np.zeros((len(self.values), part.shape[1]), part.dtype)
+            self.class_scores[name][entries] = part
         self.soft = self.soft or (found.proba is not None and not found.maybe_labels)
         self.ambiguous = self.ambiguous or found.maybe_labels
         self.shortcuts |= {outcome.shortcut} - {""}
@@ -83,9 +84,11 @@ class HeldOut:
         self.done[folds] = True  # Last, so that an interrupt never leaves half a fold.
 
     def part(self, folds: slice, entries: Array) -> "HeldOut":
-        scores = {name: part[entries] for name, part in self.scores.items()}
+        scores = {name: part[entries] for name, part in self.class_scores.items()}
         done, values = self.done[folds], self.values[entries]
-        return replace(self, done=done, seconds=self.seconds[folds], values=values, scores=scores)
+        return replace(
+            self, done=done, seconds=self.seconds[folds], values=values, class_scores=scores
+        )
 
     def snapshot(self) -> "HeldOut":
         """A view that later folds do not change. They write only to entries that it ignores."""

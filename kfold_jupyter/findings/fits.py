@@ -66,11 +66,12 @@ def heavy_tails(board: ScoreTable) -> Iterator[Finding]:
     worst = max(1, int(_TAIL_SHARE * len(board.data)))
     tail = np.partition(squares, -worst * board.splits.repeats)[-worst * board.splits.repeats :]
     if squares.mean() > 1e-12 * sample.truth.var() and tail.sum() > _TAIL_BURDEN * squares.sum():
+        verb = "causes" if worst == 1 else "cause"
         yield Finding(
             "heavy_tails",
             board.target.name,
-            f"Just {count(worst, 'row')} of {len(board.data):,} cause"
-            f"{'s' * (worst == 1)} {tail.sum() / squares.sum():.0%} of the squared error, so "
+            f"Just {count(worst, 'row')} of {len(board.data):,} {verb} "
+            f"{tail.sum() / squares.sum():.0%} of the squared error, so "
             f"{board.metric.label} is unsteady and its interval may be too narrow.",
             change={"metric": "mae"},
         )

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..common.words import count, listing, show
 from ..data.columns import Column, Kind
+from ..data.dataset import LeftOut
 from ..data.target import case_variants
 from ..problem.problem import Problem
 from .finding import Finding
@@ -63,7 +64,7 @@ def rare_class(problem: Problem) -> Iterator[Finding]:
 def few_groups(problem: Problem) -> Iterator[Finding]:
     data = problem.data
     if 0 < data.n_groups < _ENOUGH_GROUPS:
-        name = next((name for name, role in data.left_out.items() if role == "groups"), None)
+        name = next((name for name, role in data.left_out.items() if role is LeftOut.GROUPS), None)
         message = f"With only {data.n_groups} groups, the intervals can be too narrow."
         yield Finding("few_groups", name, message, f"Collect {_ENOUGH_GROUPS} groups or more.")
 

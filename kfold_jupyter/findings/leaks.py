@@ -26,6 +26,7 @@ _TIME_NAME = re.compile(r"year|yr|date|datetime|time|timestamp|ts|period|quarter
 
 
 def target_leak(problem: Problem) -> Iterator[Finding]:
+    """A column that decides the target by itself."""
     data = problem.data
     if len(data) < _FEWEST_ROWS or len(data.features) < 2 or not data.table.tabular:
         return

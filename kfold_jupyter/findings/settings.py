@@ -27,6 +27,7 @@ _UNEVEN_FOR_LEAST_SQUARES = 1e5
 
 
 def unscaled(problem: Problem) -> Iterator[Finding]:
+    """Columns of very different spread, in front of a model that minds and has no scaler."""
     data = problem.data
     limits = {}
     for each in problem.plans:

@@ -60,8 +60,10 @@ def repeated_groups(problem: Problem) -> Iterator[Finding]:
             found, key=lambda signs: (signs.named, signs.coded, signs.in_runs, signs.agreement)
         )
         evidence = [f"{top.levels:,} values with about {top.rows_each:.0f} rows each"]
-        evidence += ["in runs"] * top.in_runs
-        evidence += [f"target agreement {top.agreement:.2f} within one"] * (top.agreement > 0.1)
+        if top.in_runs:
+            evidence.append("in runs")
+        if top.agreement > 0.1:
+            evidence.append(f"target agreement {top.agreement:.2f} within one")
         yield Finding(
             "repeated_groups",
             top.name,
@@ -90,6 +92,7 @@ def _may_be_subject(head: Column) -> bool:
 
 
 def _measure(data: Dataset, column: Column) -> _Signs | None:
+    """The signs that a column names subjects, or None if its values hardly repeat."""
     rows = np.flatnonzero(~column.missing)
     if len(rows) < max(2, len(data) / 2):
         return None

@@ -17,6 +17,7 @@ from .splits import Splits, complement
 
 
 def read_folds(cv: Any, data: Dataset, seed: int) -> Splits:
+    """Run the user's splitter or list once, and check every fold."""
     if type(cv) is sk.LeaveOneOut and data.groups is None and data.times is None:
         return make_folds(Structure.of(data), Folding(k="loo"))
     is_splitter = hasattr(cv, "split") and not isinstance(cv, str | type)
@@ -58,7 +59,7 @@ def read_folds(cv: Any, data: Dataset, seed: int) -> Splits:
         times=by_position if data.times is None else data.times,
         partition=bool(repeats),
         title=f"{k}-fold {type(cv).__name__ if is_splitter else 'as given'}"
-        + f", {repeats} repeats" * (repeats > 1),
+        + (f", {repeats} repeats" if repeats > 1 else ""),
         splitter=cv if is_splitter and not isinstance(cv, sk.PredefinedSplit) else None,
     )
 

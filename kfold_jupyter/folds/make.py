@@ -16,8 +16,14 @@ from .inner import MOST_GROUP_TRIALS, later_blocks
 from .splits import Splits
 
 MOST_FITS = 100_000
-_USUAL_K, _LEAST_K_FOR_RARE_CLASS = 10, 5
+USUAL_K, LEAST_K_FOR_RARE_CLASS = 10, 5
 _MOST_MASK_CELLS = 2_000_000
+_SPLITTERS = {  # By whether the folds are stratified, and grouped.
+    (False, False): (sk.KFold, ""),
+    (True, False): (sk.StratifiedKFold, "stratified "),
+    (False, True): (sk.GroupKFold, "grouped "),
+    (True, True): (sk.StratifiedGroupKFold, "stratified grouped "),
+}
 
 
 @dataclass(frozen=True)
@@ -65,7 +71,7 @@ def make_folds(structure: Structure, folding: Folding) -> Splits:
     stratify = folding.stratify and structure.classes is not None and structure.times is None
     k, remark = folding.k, ""
     if k is None:
-        k, remark = _default_k(structure, stratify)
+        k, remark = default_k(structure, stratify)
     elif k == "loo":
         k = most
     elif k > most:
@@ -88,15 +94,15 @@ def too_many_fits(n_fits: int) -> InputError:
     )
 
 
-def _default_k(structure: Structure, stratify: bool) -> tuple[int, str]:
+def default_k(structure: Structure, stratify: bool) -> tuple[int, str]:
     most, limit = structure.most_folds()
-    k, cause = min(_USUAL_K, most), f"there are only {limit}"
+    k, cause = min(USUAL_K, most), f"there are only {limit}"
     if stratify and structure.classes is not None:
         rarest = int(np.bincount(structure.classes).min())
-        if max(rarest, _LEAST_K_FOR_RARE_CLASS) < k:
-            k = max(rarest, _LEAST_K_FOR_RARE_CLASS)
+        if max(rarest, LEAST_K_FOR_RARE_CLASS) < k:
+            k = max(rarest, LEAST_K_FOR_RARE_CLASS)
             cause = f"the rarest class has {count(rarest, 'row')}"
-    return k, "" if k == _USUAL_K else f"k is {k} rather than {_USUAL_K} because {cause}."
+    return k, "" if k == USUAL_K else f"k is {k} rather than {USUAL_K} because {cause}."
 
 
 def _leave_one_out(structure: Structure) -> Splits:
@@ -126,16 +132,17 @@ def _time_folds(times: Array, k: int, gap: int) -> Splits:
         np.cumsum([0, *np.bincount(fold_of[rows])]),
         times=times,
         cutoffs=starts - gap,
-        title=f"time-ordered {k}-fold" + f", gap {gap}" * bool(gap),
+        title=f"time-ordered {k}-fold" + (f", gap {gap}" if gap else ""),
     )
 
 
 def _partitions(structure: Structure, k: int, stratify: bool, folding: Folding) -> Splits:
+    """Folds that test every row once in each repeat, as scikit-learn's splitters draw them."""
     remark = ""
     if stratify and structure.classes is not None and np.bincount(structure.classes).max() < k:
         stratify, remark = False, f"The folds are not stratified: no class has {k} rows."
     grouped = structure.groups is not None
-    kind = getattr(sk, f"{'Stratified' * bool(stratify)}{'Group' * grouped}KFold")
+    kind, adjectives = _SPLITTERS[bool(stratify), grouped]
     seed = folding.seed if folding.shuffle else None
     # One generator across the repeats gives the folds of scikit-learn's Repeated splitters.
     generator = None if seed is None else np.random.RandomState(seed)
@@ -149,7 +156,7 @@ def _partitions(structure: Structure, k: int, stratify: bool, folding: Folding) 
     if folding.repeats > 1:
         repeated = getattr(sk, f"Repeated{kind.__name__}", None) if not grouped else None
         splitter = repeated and repeated(n_splits=k, n_repeats=folding.repeats, random_state=seed)
-    title = f"{'stratified ' * bool(stratify)}{'grouped ' * grouped}{k}-fold"
+    title = f"{adjectives}{k}-fold"
     if folding.repeats > 1:
         title += f", {folding.repeats} repeats"
     return Splits.of(

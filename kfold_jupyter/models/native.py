@@ -12,8 +12,8 @@ from ..common.types import Estimator
 from ..common.words import listing, show
 from ..data.columns import Column, Kind, is_numeric
 from ..data.dataset import Dataset
-from ..preparation.in_place import Layout, Treatment
-from ..preparation.plan import Preparation
+from ..preparation.in_place import Layout
+from ..preparation.plan import Preparation, Treatment
 from . import traits
 from .introspect import is_a, parameters
 from .traits import CATBOOST, CATEGORY_SETTINGS, HISTOGRAM, XGBOOST
@@ -39,6 +39,7 @@ def converts_to_numbers(data: Dataset, name: Any) -> bool:
 def layout_for(
     model: Estimator, name: str, data: Dataset, columns: list[Any], scaled: bool
 ) -> Layout:
+    """What must be done to each column, if it is to keep its place."""
     firsts, settings = traits.first_steps(model), traits.column_settings(model)
     # Settings with a value for each column allow no further columns.
     rigid = [

@@ -1,42 +1,24 @@
 """The one plan by which a model is run, refitted, studied and printed."""
 
-import inspect
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
-from weakref import WeakKeyDictionary
 
-import numpy as np
-import pandas as pd
-from sklearn import config_context
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from ..common.generators import Generators
-from ..common.isolation import capture_output
-from ..common.log import log
 from ..common.types import Array, Estimator
 from ..data.dataset import Dataset
 from ..data.table import take_rows
 from ..preparation.plan import KERNEL, Preparation, text_labels
-from .catalog import behind_scaler, catalog_model
 from .fingerprint import Fingerprint, fingerprint
 from .function_model import as_estimator
-from .inner_folds import allow_inner_folds, splits_inside
-from .introspect import is_estimator, last_step, parts_of, unfitted_copy
-from .labels import with_codes_where_needed
-from .model_inputs import ModelInputs
-from .native import allow_categories
-from .seeds import give_seeds
+from .introspect import is_estimator, last_step, parts_of
 from .spec import ModelSpec
 from .training import Training
-from .traits import boosts_last_class, reads_raw_table, tunes_for_label_one
-from .weights import WEIGHT, refuses_weights, request_weights, route_weights, weight_keyword
+from .traits import boosts_last_class, tunes_for_label_one
 from .wrappers import CodedLabels, TablePipeline
-
-_TRIAL_ROWS, _TRIAL_ROWS_PER_CLASS = 200, 10
-# What a trial showed holds for as long as the data do, which in a panel is many runs.
-_tried: WeakKeyDictionary[Dataset, dict[Any, tuple[Any, int]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,103 +106,3 @@ def library_positive(plan: FitPlan) -> int | None:
     elif tunes_for_label_one(plan.model) and 1 in labels:
         theirs = labels.index(1)
     return None if theirs == target.positive else theirs
-
-
-def plan_models(
-    specs: list[ModelSpec], data: Dataset, seed: int, gap: int, prepare: bool | str
-) -> list[FitPlan]:
-    planner = _Planner(ModelInputs(data, seed, prepare), gap)
-    return [planner.plan(spec) for spec in specs]
-
-
-@dataclass(frozen=True)
-class _Planner:
-    inputs: ModelInputs
-    gap: int
-
-    def plan(self, spec: ModelSpec) -> FitPlan:
-        """The first way of giving a model the table that works. Mostly there is only one."""
-        data = self.inputs.data
-        model = catalog_model(spec.model, data) if isinstance(spec.model, str) else spec.model
-        choices = self.inputs.choices(spec, model)
-        if len(choices) == 1:
-            return self._complete(spec, model, choices[0]())
-        known, key = _tried.setdefault(data, {}), (id(model), self.inputs.prepare)
-        if key not in known:
-            working = (n for n, choice in enumerate(choices) if self._works(spec, model, choice))
-            known[key] = model, next(working, 0)
-        return self._complete(spec, model, choices[known[key][1]]())
-
-    def _works(self, spec: ModelSpec, model: Any, choice: Any) -> bool:
-        data = self.inputs.data
-        rows = _trial_rows(data)
-        try:
-            plan = self._complete(spec, model, choice())
-            with capture_output(), Generators(0).for_own_code():
-                plan.fit(data, rows).predict(take_rows(data.table.rows, rows))
-        except Exception as error:  # The user's code may raise anything.
-            log.debug("A trial fit of %s failed: %r", spec.name, error)
-            return False
-        return True
-
-    def _complete(self, spec: ModelSpec, model: Any, preparation: Preparation) -> FitPlan:
-        data, seed = self.inputs.data, self.inputs.seed
-        target = data.target
-        if not is_estimator(model):
-            beside_frame = data.table.named and preparation.encoder is None
-            is_category = isinstance(target.examples.dtype, pd.CategoricalDtype)
-            container = pd.Series if beside_frame or is_category else np.ndarray
-            weights = data.weights if WEIGHT in inspect.signature(model).parameters else None
-            training = Training(target, seed, container, data.table.index, weights)
-            return FitPlan(spec, preparation, model, training)
-        from_catalog = isinstance(spec.model, str)
-        model = model if from_catalog else unfitted_copy(model)
-        seeded = give_seeds(model, seed, stratify=bool(target.n_classes)) and not from_catalog
-        allow_categories(model, preparation)
-        unscaled = self.inputs.scales(spec) and not preparation.scaled
-        if unscaled and preparation.key != KERNEL and not reads_raw_table(model):
-            model = behind_scaler(model, data.is_sparse)
-        training = self._with_inner_folds(Training(target, seed), spec, model, preparation)
-        model = with_codes_where_needed(model, target, spec.name)
-        if data.weights is not None:
-            routed = route_weights(model)
-            if routed and preparation.encoder is not None:
-                preparation = replace(preparation, encoder=_refusing_weights(preparation.encoder))
-            if routed or (weight_keyword(model) and not refuses_weights(model)):
-                training = replace(training, weights=data.weights, routed=routed)
-        plan = FitPlan(spec, preparation, model, training, seeded)
-        if plan.library_only:
-            return plan
-        own = replace(training, container=target.container, index=data.table.index)
-        return replace(plan, training=own)
-
-    def _with_inner_folds(
-        self, training: Training, spec: ModelSpec, model: Estimator, preparation: Preparation
-    ) -> Training:
-        data = self.inputs.data
-        if data.groups is None and data.times is None:
-            return training
-        parts = [part for part in (preparation.encoder, model) if part is not None]
-        if not any(map(splits_inside, parts)):
-            return training
-        for part in parts:
-            allow_inner_folds(part, spec.name, "time" if data.groups is None else "groups")
-        return replace(training, groups=data.groups, times=data.times, gap=self.gap)
-
-
-def _refusing_weights(encoder: Estimator) -> Estimator:
-    duplicate: Estimator = clone(encoder)
-    with config_context(enable_metadata_routing=True):
-        request_weights(duplicate, wanted=False)
-    return duplicate
-
-
-def _trial_rows(data: Dataset) -> Array:
-    """A sample with every class, and a missing value from each column that has one."""
-    rows = np.random.default_rng(0).permutation(len(data))
-    picked = [rows[:_TRIAL_ROWS]]
-    for code in range(data.target.n_classes):
-        picked.append(rows[data.target.values[rows] == code][:_TRIAL_ROWS_PER_CLASS])
-    if not data.finite:
-        picked += [np.flatnonzero(column.missing)[:1] for column in data.columns]
-    return np.unique(np.concatenate(picked))

@@ -243,24 +243,26 @@ def has_one_per_column(setting: str, values: list[Any]) -> bool:
 
 def uses_names(steps: list[Estimator]) -> bool:
     """Whether library steps could tell a frame of numbers from its array."""
-    return any(
-        is_a(part, "ColumnTransformer", "FunctionTransformer", "FunctionSampler", "SMOTENC")
-        for step in steps
-        for part in parts_of(step)
-    ) or any(column_settings(step) or swaps_steps(step) for step in steps)
+    # A sampler gives its new rows each column's dtype.
+    readers = ("ColumnTransformer", "FunctionTransformer", "SamplerMixin")
+    return any(is_a(part, *readers) for step in steps for part in parts_of(step)) or any(
+        column_settings(step) or swaps_steps(step) for step in steps
+    )
 
 
 def _settings(model: Estimator) -> Iterator[tuple[str, Any]]:
-    """Each part's parameters, with those that a search will try and those bound to functions."""
-    for _, part in walk(model):
-        if isinstance(part, partial):
-            yield from part.keywords.items()
-        elif has_parameters(part):
-            yield from parameters(part).items()
-            for grid in _grids(part):
-                for key, tried in grid.items():
-                    values = tried if isinstance(tried, list | tuple) else [tried]
-                    yield from ((key.rpartition("__")[2], value) for value in values)
+    """Each part's parameters, with those of its kernels and functions and those it will try."""
+    for part in filter(has_parameters, parts_of(model)):
+        for name, value in parameters(part).items():
+            yield name, value
+            if isinstance(value, partial):
+                yield from value.keywords.items()
+            elif has_parameters(value) and not is_estimator(value):
+                yield from walk(value)
+        for grid in _grids(part):
+            for key, tried in grid.items():
+                values = tried if isinstance(tried, list | tuple) else [tried]
+                yield from ((key.rpartition("__")[2], value) for value in values)
 
 
 def _grids(part: Estimator) -> Iterator[dict[str, Any]]:

@@ -17,7 +17,7 @@ from ..data.columns import MOST_ONE_HOT_LEVELS, Column, Kind
 from ..data.dataset import Dataset
 from ..data.readers import DATE_PARTS, date_part_names
 from .encoders import HashedWords, SparseTfidf, WithTails
-from .plan import Preparation, conversion_of, make_reader, text_labels
+from .plan import Preparation, Treatment, conversion_of, make_reader, text_labels
 
 _MOST_TARGET_ENCODED_CLASSES = 20
 _TEXT_TOPICS = 30
@@ -44,10 +44,11 @@ class _Block:
     columns: list[Column]
     steps: list[Estimator]
     width: int
-    action: str = ""
+    action: Treatment | None = None
 
 
 def encoded(data: Dataset, names: list[Any], needs: Needs, seed: int) -> Preparation:
+    """A block of steps for each kind of column that the table has."""
     columns = [data.column(name) for name in names]
     # A table of numbers keeps its constants, so it scores the same whether or not it came as text.
     all_numbers = all(column.kind is Kind.NUMBER for column in columns)
@@ -69,8 +70,10 @@ def encoded(data: Dataset, names: list[Any], needs: Needs, seed: int) -> Prepara
     _check_size(blocks, len(data))
 
     kept = dict.fromkeys(column.name for column in useful)
-    actions = {name: "constant, left out" for name in names if name not in kept}
-    actions |= {c.name: "imputed" for c in numbers if not needs.takes_missing and c.missing.any()}
+    actions = {name: Treatment.CONSTANT for name in names if name not in kept}
+    actions |= {
+        c.name: Treatment.IMPUTED for c in numbers if not needs.takes_missing and c.missing.any()
+    }
     actions |= {c.name: block.action for block in blocks if block.action for c in block.columns}
     label_of = dict(zip(kept, text_labels(list(kept)), strict=True))
     conversions = {c.name: how for c in useful if (how := conversion_of(c, data.dtypes[c.name]))}
@@ -135,18 +138,20 @@ def _dates(columns: list[Column], needs: Needs) -> _Block:
     # Not standardised: dates that span one season would blow its flat wave up to unit size.
     steps = [*_imputer(needs), sk.MinMaxScaler(clip=needs.non_negative)]
     width = (1 + len(DATE_PARTS)) * len(columns)
-    return _Block("dates", columns, steps, width, "split into date parts")
+    return _Block("dates", columns, steps, width, Treatment.DATE_PARTS)
 
 
 def _categories(columns: list[Column], needs: Needs) -> _Block:
     if needs.ordinal:
-        return _Block("categories", columns, [ordinal_encoder(np.nan)], len(columns), "encoded")
+        return _Block(
+            "categories", columns, [ordinal_encoder(np.nan)], len(columns), Treatment.ENCODED
+        )
     sizes = [len(column.levels) for column in columns]
     encoder = sk.OneHotEncoder(handle_unknown="ignore", sparse_output=False)
     if max(sizes, default=0) > MOST_ONE_HOT_LEVELS:
         encoder.set_params(max_categories=_FEW_WORDS)
     width = sum(min(size, _FEW_WORDS) for size in sizes)
-    return _Block("categories", columns, [encoder], width, "encoded")
+    return _Block("categories", columns, [encoder], width, Treatment.ENCODED)
 
 
 def ordinal_encoder(unknown: float) -> Any:
@@ -156,7 +161,7 @@ def ordinal_encoder(unknown: float) -> Any:
 def _many_valued(columns: list[Column], needs: Needs, n_classes: int, seed: int) -> _Block:
     steps = [target_encoder(n_classes, seed), _scaler(needs)]
     width = len(columns) * (n_classes if n_classes > 2 else 1)
-    return _Block("many-valued categories", columns, steps, width, "target-encoded")
+    return _Block("many-valued categories", columns, steps, width, Treatment.TARGET_MEANS)
 
 
 def target_encoder(n_classes: int, seed: int) -> Any:
@@ -176,4 +181,4 @@ def words(column: Column, name: str, needs: Needs, seed: int) -> _Block:
     else:
         n_words, width = _DENSE_WORDS, max(1, min(_TEXT_TOPICS, len(column.values) // 5))
         steps.append(TruncatedSVD(width, n_iter=2, random_state=seed))
-    return _Block(name, [column], [HashedWords(n_words), *steps], width, "encoded by its words")
+    return _Block(name, [column], [HashedWords(n_words), *steps], width, Treatment.WORDS)

@@ -1,7 +1,6 @@
 """Prepare a table so that each column keeps its name and its place."""
 
 from dataclasses import dataclass
-from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -12,21 +11,7 @@ from ..data.columns import Kind, is_numeric, sorted_levels
 from ..data.dataset import Dataset
 from .encoded import Needs, chained, ordinal_encoder, target_encoder, words
 from .encoders import InPlace
-from .plan import Conversion, Preparation, make_reader, text_labels
-
-
-class Treatment(Enum):
-    """What becomes of a column. The value is what the report says of it."""
-
-    NUMBER = ""
-    KEPT = "passed as categories"
-    CATEGORY = "made categories"
-    TEXT = "passed as text"
-    DATE_PARTS = "split into date parts"
-    YEAR = "read as years"
-    CODES = "numbered in sorted order"
-    TARGET_MEANS = "target-encoded"
-    WORDS = "encoded by its words"
+from .plan import Conversion, Preparation, Treatment, make_reader, text_labels
 
 
 @dataclass(frozen=True)
@@ -39,6 +24,7 @@ class Layout:
 
 
 def in_place(data: Dataset, names: list[Any], layout: Layout, seed: int) -> Preparation:
+    """Only the treatments that learn from the data need an encoder."""
     treatments = dict(layout.treatments)
     label_of = dict(zip(names, text_labels(names, layout.forbidden), strict=True))
     conversions = {
@@ -62,10 +48,10 @@ def in_place(data: Dataset, names: list[Any], layout: Layout, seed: int) -> Prep
             parts.append((words(data.column(name), "", Needs(), seed).steps, [label_of[name]]))
     used = [(chained(steps), picks) for steps, picks in parts if steps and picks]
     untold = (Treatment.NUMBER, Treatment.KEPT)
-    actions = {name: each.value for name, each in treatments.items() if each not in untold}
+    actions = {name: each for name, each in treatments.items() if each not in untold}
     if not layout.takes_missing:
         plain = (name for name in names if name not in actions)
-        actions |= {name: "imputed" for name in plain if data.column(name).missing.any()}
+        actions |= {name: Treatment.IMPUTED for name in plain if data.column(name).missing.any()}
     categories = tuple(labels(Treatment.KEPT, Treatment.CATEGORY, Treatment.TEXT))
     encoder = InPlace(used) if used else None
     return Preparation(reader, encoder, layout, actions, layout.scaled, categories=categories)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
+from enum import Enum
 from functools import partial
 from typing import Any
 
@@ -20,6 +21,23 @@ KERNEL = "kernel"
 _KIND_READ_BY = {"as_number": Kind.NUMBER, "as_date_parts": Kind.DATE, "as_year": Kind.DATE}
 
 
+class Treatment(Enum):
+    """What becomes of a column. The value is what the report says of it."""
+
+    NUMBER = "read as numbers"
+    IMPUTED = "imputed"
+    CONSTANT = "constant, left out"
+    KEPT = "passed as categories"
+    CATEGORY = "made categories"
+    TEXT = "passed as text"
+    DATE_PARTS = "split into date parts"
+    YEAR = "read as years"
+    ENCODED = "encoded"
+    CODES = "numbered in sorted order"
+    TARGET_MEANS = "target-encoded"
+    WORDS = "encoded by its words"
+
+
 @dataclass(frozen=True, eq=False)
 class Preparation:
     """`reader` learns nothing, so it runs once. `encoder` is fitted in each fold."""
@@ -27,7 +45,7 @@ class Preparation:
     reader: ColumnReader
     encoder: Estimator | None = None
     key: Hashable = "as given"  # With the columns, all that sets it apart from others.
-    actions: dict[Any, str] = field(default_factory=dict)
+    actions: dict[Any, Treatment] = field(default_factory=dict)
     scaled: bool = False
     tails: bool = False
     categories: tuple[Any, ...] = ()  # The labels that reach the model as categories.
@@ -118,7 +136,7 @@ def make_reader(
     worded = [name for name in conversions if not is_numeric(data.dtypes[name])]
     return ColumnReader(
         columns,
-        [data.dtypes[name] for name in columns],
+        [] if form == "matrix" else [data.dtypes[name] for name in columns],
         table.places(columns),
         len(table.names),
         table.named and not table.single,

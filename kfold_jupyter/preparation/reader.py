@@ -2,7 +2,7 @@
 
 import copy
 from functools import partial
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,12 +11,9 @@ from sklearn.base import BaseEstimator
 from ..common.standalone import standalone
 from ..common.types import Array, Rows
 from ..common.words import listing, show
-from ..data.columns import NUMBER_OBJECTS
-from ..data.notation import COMMA_NUMBER, MISSING_MARKS, POINT_NUMBER
 from ..data.readers import (
     as_array,
     as_category,
-    as_date,
     as_date_parts,
     as_documents,
     as_frame,
@@ -24,9 +21,15 @@ from ..data.readers import (
     as_text,
     as_year,
     date_part_names,
-    distinct_text,
     is_foreign_frame,
     read_columns,
+)
+from .conform import (
+    like_categories,
+    like_dates,
+    like_levels,
+    like_numbers,
+    refuse_column,
 )
 
 # By name, since a pickle would refer to the functions through this package.
@@ -148,104 +151,13 @@ class ColumnReader(BaseEstimator):  # type: ignore[misc]
         if how == "as_documents":
             return column.array
         if how in ("as_date_parts", "as_year") or (trained.kind == "M" and not how):
-            return _like_dates(name, column, trained, settings, unread)
+            return like_dates(name, column, trained, settings, unread)
         if how == "as_number" or (trained.kind in "biufm" and not how):
-            return _like_numbers(name, column, trained, settings, unread)
+            return like_numbers(name, column, trained, settings, unread)
         if how == "as_category":
-            return _like_levels(name, column, trained, settings["levels"])
+            return like_levels(name, column, trained, settings["levels"])
         if isinstance(trained, pd.CategoricalDtype) and not how:
-            return _like_categories(name, column, trained)
+            return like_categories(name, column, trained)
         if column.dtype.kind != trained.kind and column.notna().any():
-            _refuse(name, column.dropna().iloc[0], "text", "Read it with dtype=str.")
+            refuse_column(name, column.dropna().iloc[0], "text", "Read it with dtype=str.")
         return column.array if column.dtype == trained else column.astype(object).array
-
-
-def _refuse(name: Any, value: Any, expected: str, remedy: str) -> NoReturn:
-    raise ValueError(
-        f"Column {show(name)} holds {show(value)}, which cannot be read like the {expected} that "
-        f"the model was trained on. {remedy}"
-    )
-
-
-def _filled_words(column: pd.Series, unread: tuple[str, ...]) -> pd.Series:
-    words = distinct_text(column)[1]
-    return words[~(words.str.lower().isin(MISSING_MARKS) | words.isin(unread))]
-
-
-def _like_numbers(
-    name: Any, column: pd.Series, trained: Any, settings: dict[str, Any], unread: tuple[str, ...]
-) -> Any:
-    kind, remedy = column.dtype.kind, "Convert it with pd.to_numeric."
-    if column.isna().all():
-        return np.full(len(column), np.nan)
-    if kind == "M" or (kind == "m") != (trained.kind == "m"):
-        remedy = f"Give it the dtype {trained}."
-        _refuse(
-            name, column.dropna().iloc[0], "durations" if trained.kind == "m" else "numbers", remedy
-        )
-    if isinstance(column.dtype, np.dtype) and kind != "O":
-        return column.array
-    if kind != "O" or pd.api.types.infer_dtype(column) in NUMBER_OBJECTS:
-        return as_number(column)
-    words = _filled_words(column, unread)
-    fits = words.str.fullmatch(COMMA_NUMBER if settings else POINT_NUMBER).astype(bool)
-    if trained.kind != "O":  # Nothing then says what a comma or a per cent sign means.
-        fits &= ~words.str.contains("[,%]")
-    if len(odd := words[~(fits | words.str.lower().isin(["true", "false"]))]):
-        _refuse(name, odd.iloc[0], "numbers", remedy)
-    return as_number(column, **settings)
-
-
-def _like_dates(
-    name: Any, column: pd.Series, trained: Any, settings: dict[str, Any], unread: tuple[str, ...]
-) -> Any:
-    zone, new_zone = (getattr(dtype, "tz", None) for dtype in (trained, column.dtype))
-    if column.isna().all():
-        return pd.DatetimeIndex([pd.NaT] * len(column), tz=zone).array
-    if (zone is None) != (new_zone is None):
-        remedy = f"Convert it with pd.to_datetime, {'with a' if zone else 'without a'} time zone."
-        _refuse(name, column.dropna().iloc[0], "dates", remedy)
-    if zone is not None:
-        return column.dt.tz_convert(zone).array
-    if column.dtype.kind != "M" and not isinstance(column.dtype, pd.PeriodDtype):
-        words = _filled_words(column, unread)
-        odd = words if column.dtype.kind != "O" else words[as_date(words, **settings).isna()]
-        if len(odd):
-            _refuse(name, odd.iloc[0], "dates", "Convert it with pd.to_datetime.")
-    return as_date(column, **settings).array
-
-
-def _like_levels(name: Any, column: pd.Series, trained: Any, levels: list[str]) -> Any:
-    """Texts spelled as the levels are: 7, 7.0 and "07" are one code if only the dtype changed."""
-    codes, words = distinct_text(column)
-    kinds = [getattr(dtype, "categories", dtype) for dtype in (trained, column.dtype)]
-    was, now = (getattr(each, "dtype", each).kind for each in kinds)
-    strange = ~words.isin([*levels, ""]).to_numpy()
-    if was != now and strange.any():
-        numbers = pd.Series(levels, as_number(pd.Series(levels, dtype=object)), dtype=object)
-        numbers = numbers[numbers.index.notna()]
-        if numbers.empty or not numbers.index.is_unique:
-            _refuse(name, words[strange].iloc[0], "categories", "Write them as in that table.")
-        matched = numbers.reindex(as_number(words)).to_numpy()
-        words = words.mask(strange & pd.notna(matched), matched)
-    return words.to_numpy()[codes]
-
-
-def _like_categories(name: Any, column: pd.Series, trained: pd.CategoricalDtype) -> Any:
-    """The training categories with their codes, then any new ones."""
-    known = trained.categories
-    if isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.categories.equals(known):
-        return pd.Categorical.from_codes(column.cat.codes, dtype=trained)
-    levels = as_text(known.to_series()).tolist()
-    code_of = {"": -1} | {level: code for code, level in enumerate(levels)}
-    codes = (
-        pd.Series(_like_levels(name, column, trained, levels))
-        .map(code_of)
-        .to_numpy(float, copy=True)
-    )
-    codes = np.where((exact := known.get_indexer(pd.Index(column))) >= 0, exact, codes)
-    is_new = np.isnan(codes)
-    new_codes, new = pd.factorize(column[is_new].astype(object))
-    codes[is_new] = len(known) + new_codes
-    categories = known.append(new.infer_objects()) if len(new) else known
-    return pd.Categorical.from_codes(codes.astype(int), categories, bool(trained.ordered))

@@ -52,6 +52,17 @@ class Options:
     def folding(self) -> Folding:
         return Folding(**{each.name: getattr(self, each.name) for each in fields(Folding)})
 
+    @property
+    def fixed_by(self) -> str:
+        """The option that keeps the folds from being reshuffled, if one does."""
+        causes = {
+            "cv": self.cv is not None,
+            "time": self.time is not None,
+            "k='loo'": self.k == "loo",
+            "shuffle=False": not self.shuffle,
+        }
+        return next((cause for cause, applies in causes.items() if applies), "")
+
     def unchecked(self, **changes: Any) -> "Options":
         """A copy that may be invalid, as a panel's controls may be on the way to a valid choice."""
         changed = object.__new__(Options)
@@ -106,18 +117,11 @@ class Options:
                 "groups and time ask different questions: groups tests on new subjects, time on "
                 "later periods. Pass one of them, or a cv that respects both."
             )
-        fixed = {
-            "cv": self.cv is not None,
-            "time": timed,
-            "k='loo'": self.k == "loo",
-            "shuffle=False": not self.shuffle,
-        }
-        for cause, applies in fixed.items():
-            if applies and self.repeats > 1:
-                raise InputError(
-                    f"repeats={self.repeats} would run the same folds again, because {cause} "
-                    "leaves nothing to reshuffle. Use repeats=1."
-                )
+        if self.repeats > 1 and self.fixed_by:
+            raise InputError(
+                f"repeats={self.repeats} would run the same folds again, because {self.fixed_by} "
+                "leaves nothing to reshuffle. Use repeats=1."
+            )
 
     def _expect(self, name: str, holds: bool, wanted: str) -> None:
         if not holds:

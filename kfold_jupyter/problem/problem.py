@@ -10,7 +10,8 @@ from ..data.table import Table
 from ..folds.custom import read_folds
 from ..folds.make import Structure, make_folds
 from ..folds.splits import Splits
-from ..models.plan import FitPlan, plan_models
+from ..models.plan import FitPlan
+from ..models.planner import plan_models
 from ..models.spec import agreed_task, read_models
 from .options import Options
 

@@ -9,7 +9,7 @@ from ..common.types import Array
 from ..data.dataset import Dataset
 from ..engine.held_out import HeldOut
 from ..folds.splits import Splits
-from .intervals import interval, uncertainty
+from .intervals import interval, jackknife, uncertainty
 from .metrics.base import Metric, Response, Sample, Tally
 
 # Without tallies, leaving out each fold in turn is quadratic.
@@ -121,18 +121,17 @@ class Estimation:
             without = metric.from_tallies(totals - tallies, self._data.target)
         else:
             pooled, without = np.full((splits.repeats, 1), np.nan), np.full(len(splits), np.nan)
-            jackknife = (
+            leaves_out = (
                 1 < k <= _MOST_JACKKNIFE_FOLDS and self._held.complete and not metric.averaged
             )
             for repeat in range(splits.repeats):
                 rows = np.arange(splits.bounds[repeat * k], splits.bounds[(repeat + 1) * k])
                 rows = rows[self._held.done[splits.fold_of[rows]]]
                 pooled[repeat] = self._direct(metric, rows) if len(rows) else np.nan
-                for fold in range(repeat * k, (repeat + 1) * k) if jackknife else ():
+                for fold in range(repeat * k, (repeat + 1) * k) if leaves_out else ():
                     without[fold] = self._direct(metric, rows[splits.fold_of[rows] != fold])
             without = without.reshape(splits.repeats, k)
-        with np.errstate(invalid="ignore"):
-            return pooled.ravel(), (k * pooled - (k - 1) * without).ravel()
+        return pooled.ravel(), jackknife(pooled, without, k).ravel()
 
     def _direct(self, metric: Metric, rows: Array | slice) -> float:
         try:

@@ -40,6 +40,12 @@ def uncertainty(values: Array, splits: Splits) -> Uncertainty:
     return Uncertainty(float(values.std(ddof=1) * np.sqrt(1 / len(values) + overlap)), freedom)
 
 
+def jackknife(whole: Array, without: Array, k: int) -> Array:
+    """A value for each of k folds, from the pooled score and the scores without each fold."""
+    with np.errstate(invalid="ignore"):
+        return np.asarray(k * whole - (k - 1) * without)
+
+
 def interval(shape: Shape, score: float, half_width: float, trials: float) -> tuple[float, float]:
     if not (np.isfinite(score) and np.isfinite(half_width)):
         return np.nan, np.nan

@@ -10,7 +10,7 @@ import pandas as pd
 from ..common.errors import InputError
 from ..common.words import count, duration, show
 from ..engine.run import Run
-from ..folds.make import MOST_FITS, Structure
+from ..folds.make import MOST_FITS, USUAL_K, Structure, default_k
 from .study import StudyContext, StudyResult
 
 _USUAL_KS = (2, 3, 5, 10, 20)
@@ -23,7 +23,8 @@ def choose_k(context: StudyContext, ks: Any) -> StudyResult:
     most = Structure.of(context.problem.data).most_folds()[0]
     if ks is None:
         ks = [k for k in _USUAL_KS if k <= most]
-        ks += ["loo"] * (most not in ks and _leave_one_out_is_cheap(context, most))
+        if most not in ks and _leave_one_out_is_cheap(context, most):
+            ks.append("loo")
     elif isinstance(ks, str) or not isinstance(ks, Iterable) or not (ks := list(ks)):
         raise InputError(f"ks={show(ks)} is not valid. Pass a list such as [5, 10, 'loo'].")
     repeats = (5 if context.fit_seconds < 0.1 else 3) if context.reshuffles else 1
@@ -54,10 +55,11 @@ def _recommend(context: StudyContext) -> tuple[int, str]:
     most, limit = Structure.of(data).most_folds()
     rarest = int(data.target.class_counts.min()) if data.target.n_classes else len(data)
     fit = duration(context.fit_seconds).replace("<", "under ")
-    if most < 10 and most <= max(rarest, 5):
-        return most, f": there are only {limit}, so each gets a fold of its own"
-    if rarest < 10:
-        return max(5, rarest), (
+    k = default_k(Structure.of(data), stratify=True)[0]
+    if k == most < USUAL_K:
+        return k, f": there are only {limit}, so each gets a fold of its own"
+    if k < USUAL_K:
+        return k, (
             f": the rarest class has {count(rarest, 'row')}, and more folds would leave more of "
             "them without it"
         )

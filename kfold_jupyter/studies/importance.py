@@ -15,7 +15,7 @@ from ..data.target import Target
 from ..engine.run import Run
 from ..models.function_model import predict_any
 from ..scoring.estimate import mean_of
-from ..scoring.intervals import uncertainty
+from ..scoring.intervals import jackknife, uncertainty
 from ..scoring.metrics.base import Metric, Sample
 from .study import StudyContext, StudyResult
 
@@ -73,6 +73,7 @@ def _stacked(X: Rows, shuffled: Array, generator: np.random.Generator) -> Rows:
 
 
 def importance(context: StudyContext, repeats: int) -> StudyResult:
+    """Fit each fold once, and score it there with each column shuffled in turn."""
     require_count("repeats", repeats, 1)
     data, metric, plan = context.problem.data, context.metric, context.problem.plans[0]
     if not data.table.tabular or plan.is_pairwise:
@@ -95,7 +96,7 @@ def importance(context: StudyContext, repeats: int) -> StudyResult:
     if metric.tally:
         total, k = found.sum(axis=0), len(found)
         pooled = drops(metric.from_tallies(total, data.target))
-        values = k * pooled - (k - 1) * drops(metric.from_tallies(total - found, data.target))
+        values = jackknife(pooled, drops(metric.from_tallies(total - found, data.target)), k)
     else:
         values = drops(found)
         pooled = np.array([mean_of(column) for column in values.T])

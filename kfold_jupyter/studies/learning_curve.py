@@ -23,6 +23,7 @@ _LEAST_TRAINING_SAMPLE = 500
 
 
 def learning_curve(context: StudyContext, shares: Sequence[float]) -> StudyResult:
+    """One run in which each fold appears once for each share of its training rows."""
     listed = isinstance(shares, Sequence | np.ndarray) and len(shares) > 1
     if not (listed and all(isinstance(x, Real) and 0 < float(x) <= 1 for x in shares)):
         raise InputError(f"sizes={show(shares)} is not valid. Pass shares such as [0.25, 0.5, 1].")

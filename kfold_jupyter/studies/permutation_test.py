@@ -19,6 +19,7 @@ from .study import StudyContext, StudyResult
 
 
 def permutation_test(context: StudyContext, n: int) -> StudyResult:
+    """One run in which a copy of the plan learns each shuffled target."""
     require_count("n", n, 1)
     problem, metric = context.problem, context.metric
     data, splits = problem.data, context.few_folds("permutation_test")

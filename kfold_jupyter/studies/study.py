@@ -58,7 +58,7 @@ class StudyContext:
 
     @property
     def reshuffles(self) -> bool:
-        return self.problem.options.shuffle and self.problem.data.times is None
+        return not self.problem.options.unchecked(k=None, cv=None).fixed_by
 
     def estimate(self, splits: Splits) -> tuple[Estimate, float]:
         """The estimate on other folds, and the seconds that its fits took."""

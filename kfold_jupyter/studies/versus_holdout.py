@@ -15,6 +15,7 @@ _HOLDOUT_K = 5
 
 
 def versus_holdout(context: StudyContext, n: int) -> StudyResult:
+    """The scores of n single splits beside those of n k-fold runs."""
     require_count("n", n, 2)
     most = Structure.of(context.problem.data).most_folds()[0]
     k = context.problem.splits.k if context.problem.splits.k <= 20 else 10

@@ -36,7 +36,7 @@ def part(name: str, *arguments: Any) -> str:
 
 def lead_pictures(board: ScoreTable) -> list[Picture]:
     on_grid = board.complete and "grid" in kinds_for(board)
-    return [picture(board, kind) for kind in ["scores", *["grid"] * on_grid]]
+    return [picture(board, kind) for kind in ["scores", *(["grid"] if on_grid else [])]]
 
 
 def page(report: Report) -> str:

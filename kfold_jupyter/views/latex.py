@@ -44,7 +44,7 @@ def report_latex(report: Report) -> str:
     extras = report.metrics.headers[2 : 1 + len(board.asked)]
     lines = [_line([*sheet.headers[:4], *extras]), r"\hline"]
     for row, more in zip(sheet.rows, report.metrics.rows, strict=True):
-        name = row.cells[0] + f" ({row.note})" * bool(row.note)
+        name = row.cells[0] + (f" ({row.note})" if row.note else "")
         lines.append(_line([name, *row.cells[1:4], *more.cells[2 : 2 + len(extras)]], row.leads))
     caption = f"Cross-validation on {len(board.data):,} rows: {board.splits.title}."
     return "\n".join(

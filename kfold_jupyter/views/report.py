@@ -45,7 +45,7 @@ def shown_models(board: ScoreTable) -> list[str]:
 
 
 def _heading(metric: Metric) -> str:
-    return metric.label + f"\u00a0{LOWER}" * metric.lower_is_better
+    return metric.label + (f"\u00a0{LOWER}" if metric.lower_is_better else "")
 
 
 class Report:
@@ -73,9 +73,10 @@ class Report:
 
     @cached_property
     def remarks(self) -> list[str]:
-        advice = ["Five repeats (--repeats 5) would narrow the intervals by about a fifth."]
-        helpful = sentences.repeats_would_help(self.board, self.contrasts)
-        return sentences.remarks(self.board) + advice * helpful
+        found = sentences.remarks(self.board)
+        if sentences.repeats_would_help(self.board, self.contrasts):
+            found.append("Five repeats (--repeats 5) would narrow the intervals by about a fifth.")
+        return found
 
     @cached_property
     def failures(self) -> list[str]:
@@ -96,15 +97,18 @@ class Report:
             span = f"{write(found.low)} to {write(found.high)}"
             if np.isnan(found.low):
                 span = "not estimable" if held.complete and not found.reason else NO_VALUE
-            spread = write(found.mean) + f" ± {write(found.std)}" * bool(np.isfinite(found.std))
+            spread = write(found.mean) + (
+                f" ± {write(found.std)}" if np.isfinite(found.std) else ""
+            )
             seconds = NO_VALUE if name == BASELINE else duration(mean_of(held.seconds))
             cells = [write(found.score), span, spread, verdicts.get(name, ""), seconds]
             rows.append(self._row(name, cells, self._note(name, found)))
         heading = _heading(metric)
         headers = ["model", heading, "95% interval", "fold mean ± sd", "vs leader", "fit"]
         hidden = len(board.models) - MOST_MODELS_SHOWN
-        notes = [f"{LOWER} lower is better."] * metric.lower_is_better
-        notes += [f"{count(hidden, 'more model')} in .summary."] * (hidden > 0)
+        notes = [f"{LOWER} lower is better."] if metric.lower_is_better else []
+        if hidden > 0:
+            notes.append(f"{count(hidden, 'more model')} in .summary.")
         return Sheet(headers, rows, " ".join(notes))
 
     @cached_property
@@ -139,6 +143,6 @@ class Report:
         if found.reason:
             return shorten(found.reason, 120)
         if len(found.defined) < len(splits) and not splits.leaves_one_out:
-            pooled = ", so pooled" * (not len(found.defined))
+            pooled = ", so pooled" if not len(found.defined) else ""
             return f"defined in {len(found.defined):,} of {len(splits):,} folds{pooled}"
         return ""

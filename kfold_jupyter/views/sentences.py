@@ -8,8 +8,10 @@ import numpy as np
 
 from ..common.digits import digits_for
 from ..common.words import count, listing, shorten, show
+from ..data.dataset import LeftOut
 from ..models.inner_folds import splits_inside
 from ..models.naming import BASELINE
+from ..preparation.plan import Treatment
 from ..scoring import frames
 from ..scoring.comparison import WORSE, Contrast, corrected_score
 from ..scoring.metrics.base import Metric, Shape
@@ -28,6 +30,7 @@ def writer(board: ScoreTable, metric: Metric) -> Callable[[float], str]:
 
 
 def verdict(board: ScoreTable, contrasts: list[Contrast]) -> str:
+    """The leader's score, and which models it beats."""
     if not board.complete:
         return (
             f"Partial figures from {board.n_finished:,} of {board.n_fits:,} fits. There is no "
@@ -49,7 +52,7 @@ def verdict(board: ScoreTable, contrasts: list[Contrast]) -> str:
         chosen = [each.model for each in contrasts if keep(each)]
         others = [name for name in chosen if name != BASELINE]
         others = others if len(others) <= 3 else [count(len(others), "other model")]
-        return listing([*others, *["the baseline"] * (BASELINE in chosen)], 5, joiner)
+        return listing([*others, *(["the baseline"] if BASELINE in chosen else [])], 5, joiner)
 
     if unclear := names(lambda each: each.verdict != WORSE and each.gap >= 0, "or"):
         parts.append(f"These data can't tell it from {unclear}.")
@@ -63,7 +66,8 @@ def verdict(board: ScoreTable, contrasts: list[Contrast]) -> str:
 def settings(board: ScoreTable) -> str:
     data, target, options = board.data, board.target, board.problem.options
     sizes = [target.task, count(len(data), "row"), count(_n_features(board), "feature")]
-    sizes += [f"{target.n_classes:,} classes"] * bool(target.n_classes)
+    if target.n_classes:
+        sizes.append(f"{target.n_classes:,} classes")
     parts = [", ".join(sizes), f"{board.splits.title}, seed {options.seed}"]
     if target.positive is not None:
         parts.append(f"positive class {show(target.labels(target.positive))}")
@@ -72,12 +76,12 @@ def settings(board: ScoreTable) -> str:
     if data.weights is not None:
         parts.append("weighted")
     done = _actions(board)
-    imputed = len(done.pop("imputed", []))
-    encoded = len({n for action, names in done.items() if "left" not in action for n in names})
-    work = [f"{count(encoded, 'column')} encoded"] * bool(encoded)
-    work += [f"{imputed:,} imputed" if encoded else f"{count(imputed, 'column')} imputed"] * bool(
-        imputed
-    )
+    imputed = len(done.pop(Treatment.IMPUTED, []))
+    done.pop(Treatment.CONSTANT, None)
+    encoded = len({n for names in done.values() for n in names})
+    work = [f"{count(encoded, 'column')} encoded"] if encoded else []
+    if imputed:
+        work.append(f"{imputed:,} imputed" if encoded else f"{count(imputed, 'column')} imputed")
     return " · ".join(filter(None, [*parts, ", ".join(work)]))
 
 
@@ -88,7 +92,7 @@ def remarks(board: ScoreTable) -> list[str]:
     found += [
         f"{show(name)} is the source of the target, so it is not a feature."
         for name, reason in data.left_out.items()
-        if reason == "same as the target"
+        if reason is LeftOut.TARGET_SOURCE
     ]
     if (corrected := corrected_score(board)) is not None:
         found.append(
@@ -98,15 +102,15 @@ def remarks(board: ScoreTable) -> list[str]:
     found.append(_inner_folds(board))
     found += _tuning(board)[:_MOST_REMARKS_OF_A_KIND]
     if shortcuts := sorted({name for held in board.held.values() for name in held.shortcuts}):
-        found.append(f"Exact shortcut{'s' * (len(shortcuts) > 1)}: {listing(shortcuts)}.")
+        noun = "shortcuts" if len(shortcuts) > 1 else "shortcut"
+        found.append(f"Exact {noun}: {listing(shortcuts)}.")
     return [remark for remark in found if remark]
 
 
 def repeats_would_help(board: ScoreTable, contrasts: list[Contrast]) -> bool:
     options = board.problem.options
-    fixed = options.cv is not None or options.time is not None or not options.shuffle
     close = any(each.verdict != WORSE and each.model != BASELINE for each in contrasts)
-    return close and options.repeats == 1 and not fixed and options.k != "loo"
+    return close and options.repeats == 1 and not options.fixed_by
 
 
 def failures(board: ScoreTable) -> list[str]:
@@ -120,9 +124,9 @@ def failures(board: ScoreTable) -> list[str]:
 
 def treatment(board: ScoreTable) -> list[str]:
     """What was done to which column."""
-    done = _actions(board)
+    done = {action.value: names for action, names in _actions(board).items()}
     for name, reason in board.data.left_out.items():
-        if reason != "target":
+        if reason is not LeftOut.TARGET:
             done.setdefault(f"left out ({reason})", []).append(name)
     lines = [
         f"{action[0].upper()}{action[1:]}: {listing(map(show, names), 40)}."
@@ -149,6 +153,7 @@ def treatment(board: ScoreTable) -> list[str]:
 
 
 def methods(board: ScoreTable) -> str:
+    """A paragraph for a paper."""
     data, metric, options = board.data, board.ranking_metric, board.problem.options
     what = (
         f"{board.target.n_classes}-class classification" if board.target.n_classes else "regression"
@@ -175,7 +180,7 @@ def methods(board: ScoreTable) -> str:
     )
     if board.target.positive is not None:
         how += f", with {show(board.target.labels(board.target.positive))} as the positive class"
-    guard = " and widened to at least the Wilson interval" * (metric.shape is Shape.UNIT)
+    guard = " and widened to at least the Wilson interval" if metric.shape is Shape.UNIT else ""
     parts.append(
         f"The metric was {metric.label}, {how}. 95% intervals follow Nadeau and Bengio's "
         f"corrected t with {count(board.splits.k - 1, 'degree')} of freedom, shaped to the "
@@ -193,8 +198,8 @@ def _n_features(board: ScoreTable) -> int:
     return max(len(plan.columns) for plan in board.problem.plans)
 
 
-def _actions(board: ScoreTable) -> dict[str, list[Any]]:
-    found: dict[str, dict[Any, None]] = {}
+def _actions(board: ScoreTable) -> dict[Treatment, list[Any]]:
+    found: dict[Treatment, dict[Any, None]] = {}
     for plan in board.problem.plans:
         for name, action in plan.preparation.actions.items():
             found.setdefault(action, {})[name] = None

@@ -61,5 +61,7 @@ def of_folds(board: ScoreTable) -> Sheet:
         for fold in range(min(len(splits), _MOST_FOLDS))
     ]
     cut = len(splits) > _MOST_FOLDS or len(board.models) > len(models)
-    footer = f"The scores are {metric.label} in each fold." + " The rest are in .scores." * cut
+    footer = f"The scores are {metric.label} in each fold." + (
+        " The rest are in .scores." if cut else ""
+    )
     return Sheet(["fold", "train", "validate", *(shorten(m, 28) for m in models)], rows, footer)

@@ -9,7 +9,7 @@ _WIDTH = 100
 
 def report_text(report: Report) -> str:
     notes = [f"! {line}" for line in report.failures]
-    notes += [f"! {f.message}" + f" Fix: {f.fix}" * bool(f.fix) for f in report.findings]
+    notes += [f"! {f.message}" + (f" Fix: {f.fix}" if f.fix else "") for f in report.findings]
     parts = [
         _wrapped([report.sentence, report.settings]),
         sheet_text(report.scores),

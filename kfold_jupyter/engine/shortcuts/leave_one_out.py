@@ -29,7 +29,7 @@ def leave_one_out(
     if (varying := varying_columns(moments)) is None:
         return predicted
     scale = np.ones(varying.sum()) if unweighted is None else unweighted.spread[varying]
-    gram = moments.scatter[:-1, :-1][np.ix_(varying, varying)] / np.outer(scale, scale)
+    gram, moment = moments.normal_equations(varying, scale)
     alpha = penalty(model)
     system = gram + alpha * np.eye(len(gram))
     size = np.outer(*[np.sqrt(system.diagonal())] * 2)
@@ -37,7 +37,7 @@ def leave_one_out(
     if low < LEAST_RCOND * high:
         return predicted
     inverse = np.linalg.inv(system / size) / size
-    slopes = inverse @ (moments.scatter[:-1, -1][varying] / scale)
+    slopes = inverse @ moment
     # Without a row the smallest eigenvalue keeps at least the share `remainder` of its size.
     seen_low, seen_high = np.linalg.eigvalsh(system)[[0, -1]]
     headroom = 100 * cutoff(model, len(y)) * seen_high / max(seen_low, np.finfo(float).tiny)

@@ -73,8 +73,7 @@ def predict_all(
     solved = []
     for place, (model, scale) in enumerate(zip(models, scales, strict=True)):
         scale = np.ones(varying.sum()) if scale is None else scale[varying]
-        gram = moments.scatter[:-1, :-1][np.ix_(varying, varying)] / np.outer(scale, scale)
-        found = _slopes(model, gram, moments.scatter[:-1, -1][varying] / scale, n_train)
+        found = _slopes(model, *moments.normal_equations(varying, scale), n_train)
         solved.append(found is not None)
         if found is not None:
             slopes[varying, place] = found / scale

@@ -46,6 +46,7 @@ def solve(models: list[Estimator], fold: FoldData) -> list[Prediction | None]:
 
 
 def _fit_and_predict(model: Estimator, fold: FoldData) -> Prediction | None:
+    """None if the fit or its decision values are not finite."""
     X, y, weights = np.ascontiguousarray(fold.train), fold.y.astype(float), fold.weights
     n_classes = int(fold.y.max()) + 1
     loss = logistic_loss(n_classes)

@@ -32,6 +32,11 @@ class Moments:
         """The features' standard deviations."""
         return np.asarray(np.sqrt(self.scatter.diagonal()[:-1] / self.weight))
 
+    def normal_equations(self, columns: Array, scale: Array) -> tuple[Array, Array]:
+        """X'X and X'y for some columns, each divided by its scale."""
+        gram = self.scatter[:-1, :-1][np.ix_(columns, columns)] / np.outer(scale, scale)
+        return gram, self.scatter[:-1, -1][columns] / scale
+
 
 NOTHING = Moments(0.0, np.empty(0), np.empty(0))
 

@@ -16,6 +16,7 @@ from .source import Cell, writes
 
 
 def cell_models(cell: Cell, scope: dict[str, Any], local: dict[str, Any]) -> list[ModelSpec]:
+    """The models that its expressions give, or else those that it assigns."""
     found: dict[Any, list[ModelSpec]] = {}
     assigned: dict[str, None] = {}
     kept_alive = []  # Keys below hold ids, which must not be used again.

@@ -46,6 +46,7 @@ class TrainingCode:
         n_rows: int,
         seed: int,
     ) -> "TrainingCode":
+        """Find the cell's prediction, and admit or bar each variable that it reads."""
         gate = Gate(namespace, n_rows, allowed)
         _refuse_own_split(cell, gate)
         skipped, result = _find_prediction(cell)
@@ -92,6 +93,7 @@ class TrainingCode:
     def __call__(
         self, X_train: Rows, y_train: Any, X_test: Rows, sample_weight: Array | None = None
     ) -> Any:
+        """Run the cell for one fold, in a scope of its own."""
         cell, value = self.cell, None
         lines = cell.source.splitlines(keepends=True)  # For tracebacks in a worker.
         linecache.cache.setdefault(cell.filename, (len(cell.source), None, lines, cell.filename))

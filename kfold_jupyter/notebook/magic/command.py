@@ -33,6 +33,7 @@ class Interrupted(KeyboardInterrupt):
 
 
 def run_command(shell: Any, line: str, body: str, local: dict[str, Any]) -> None:
+    """Evaluate the cell, show a panel or a plain report, and store the result."""
     arguments = parse(line)
     if arguments.help:
         print(parser().format_help())
@@ -76,6 +77,7 @@ def _run_plainly(settings: Settings, quiet: bool) -> Result:
 def _read_settings(
     shell: Any, arguments: argparse.Namespace, body: str, local: dict[str, Any]
 ) -> Settings:
+    """Turn the line and the body into the data, the options and the models."""
     namespace = ChainMap(local, shell.user_ns)
     cell = Cell.read(body, shell)
     names = [*arguments.names, None, None]

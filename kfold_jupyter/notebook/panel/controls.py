@@ -137,6 +137,7 @@ class Controls:
                 box.value = name in ticked
 
     def show_settings(self, settings: Settings) -> None:
+        """Set the controls without reporting a change."""
         table, options = settings.table, settings.options
         names = table.names[:_MOST_LISTED_COLUMNS] if table and table.named else []
 
@@ -145,7 +146,8 @@ class Controls:
             if table and given is not None:
                 named = is_name(given, table)
                 value = [*table.matches(given), given][0] if named else AS_GIVEN
-                choices += [(str(given) if named else "as given", value)] * (value not in names)
+                if value not in names:
+                    choices.append((str(given) if named else "as given", value))
             offer(widget, choices, value)
 
         with self._silently():

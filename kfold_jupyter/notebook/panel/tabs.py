@@ -9,6 +9,7 @@ from ...api.result import Result
 from ...api.study import run_study
 from ...common.machine import cpu_count
 from ...common.words import duration
+from ...data.dataset import LeftOut
 from ...scoring.score_table import ScoreTable
 from ...studies.choose_k import choose_k
 from ...studies.study import Drive
@@ -126,7 +127,7 @@ def _errors(result: Result, board: ScoreTable, model: str) -> str:
     if not kinds:
         return str(part("line", f"{model} has no predictions."))
     worst = result.worst_rows(10, model)
-    if board.data.left_out.get(board.target.name) == "target":
+    if board.data.left_out.get(board.target.name) is LeftOut.TARGET:
         worst = worst.drop(columns=worst.columns[4:].intersection([board.target.name]))
     pictures = [picture(board, kind, model) for kind in kinds]
     return part("exhibit", "", pictures, None) + part(

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...data import readers
 from ...data.columns import Kind
+from ...data.dataset import LeftOut
 from ...data.table import is_name
 from .script import MOST_LITERAL_ROWS, Script
 
@@ -44,7 +45,7 @@ def groups_as_numbers(script: Script) -> list[str]:
 
 def _target(script: Script) -> list[str]:
     target = script.data.target
-    by_name = script.data.left_out.get(target.name) == "target"
+    by_name = script.data.left_out.get(target.name) is LeftOut.TARGET
     column = _vector(script, target.name if by_name else [], script.names.target)
     classes, present = target.classes, "~np.isnan(target)"
     if classes is not None and classes.dtype == object:

@@ -67,6 +67,7 @@ def _reader(name: str, settings: dict[str, Any]) -> Any:
 
 
 def models_section(script: Script) -> Models:
+    """Models that cannot be written out are named in a remark instead."""
     source, models = script.source, Models()
     encoders: dict[str, str] = {}  # Models that are prepared alike share one variable.
     entries = []

@@ -68,6 +68,7 @@ class Source(Bundle):
         return name
 
     def value(self, thing: Any) -> str:
+        """An expression that rebuilds the value."""
         if isinstance(thing, Verbatim):
             return str(thing)
         if isinstance(thing, np.generic):
@@ -157,6 +158,6 @@ def bracketed(opening: str, parts: Iterable[str], closing: str) -> str:
     for part in parts:
         if lines[-1] and not (plain and len(lines[-1] + part) < _WIDTH):
             lines.append("")
-        lines[-1] += " " * bool(lines[-1]) + part + ","
+        lines[-1] += (" " if lines[-1] else "") + part + ","
     body = "\n".join(lines).replace("\n", "\n    ")
     return f"{opening}\n    {body}\n{closing.lstrip(',')}"

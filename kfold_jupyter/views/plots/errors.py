@@ -30,6 +30,7 @@ def confusion_height(board: ScoreTable) -> float:
 
 
 def confusion(ax: Axes, board: ScoreTable, model: str | None) -> None:
+    """Counts of true against predicted classes, for the largest classes."""
     name, target = board.pick(model), board.target
     sample, n_classes = board.estimation(name).sample, target.n_classes
     cells = sample.truth * n_classes + sample.prediction.values
@@ -51,8 +52,8 @@ def confusion(ax: Axes, board: ScoreTable, model: str | None) -> None:
     style.name_rows(ax, labels)
     upright = max(map(len, labels)) * len(labels) > (32 if few_classes(board) else 62)
     ax.set_xticks(range(len(shown)), labels, rotation=90 * upright, **style.plain())
-    repeats = f", {board.splits.repeats} repeats" * (board.splits.repeats > 1)
-    cut = f", {len(shown)} largest classes" * (len(shown) < n_classes)
+    repeats = f", {board.splits.repeats} repeats" if board.splits.repeats > 1 else ""
+    cut = f", {len(shown)} largest classes" if len(shown) < n_classes else ""
     style.title(ax, f"Held-out counts{repeats}{cut}", name)
 
 
@@ -86,13 +87,14 @@ def _curves(
     points: Callable[[Curve], tuple[Array, Array]],
     joins: str,
 ) -> None:
+    """A line for each fold, or the folds pooled where that would be too many."""
     target, everything = board.target, board.estimation(name).everything
     labels = range(target.n_classes) if target.positive is None else [target.positive]
     folds = np.flatnonzero(board.held[name].done)[: _MOST_CURVES // len(labels)]
     for_roc = metric == "roc_auc"
     parts = (everything.take(board.splits.span(fold)) for fold in folds)
     found = [line for part in parts for label in labels if (line := curve(part, label, for_roc))]
-    each = ["fold", *["class"] * (len(labels) > 1)]
+    each = ["fold", *(["class"] if len(labels) > 1 else [])]
     if len(labels) > _MOST_CLASSES_BY_FOLD or not found:
         sample, each = board.estimation(name).sample, each[1:]
         found = [line for label in labels[:_MOST_CURVES] if (line := curve(sample, label, for_roc))]
@@ -105,7 +107,7 @@ def _curves(
     ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.03))
     score = board.estimate(name, METRICS[metric]).score
     label = METRICS[metric].label.replace("average precision", "Average precision")
-    heading = label + f" {score:.3f}" * bool(np.isfinite(score))
+    heading = label + (f" {score:.3f}" if np.isfinite(score) else "")
     if target.positive is not None:
         heading += f", for {shorten(target.class_names[target.positive], 12)}"
     lines = f"a line per {' and '.join(each)}" if each else "folds pooled"

@@ -23,6 +23,7 @@ def height(board: ScoreTable) -> float:
 
 
 def folds(ax: Axes, board: ScoreTable, model: str | None) -> None:
+    """Which rows train and which validate in each round."""
     splits, n_rows = board.splits, len(board.data)
     rounds = range(min(len(splits), MOST_ROUNDS))
     rows, arrangement = _arranged(board)
@@ -52,7 +53,7 @@ def folds(ax: Axes, board: ScoreTable, model: str | None) -> None:
         for colour, label in zip(_CLASS_COLOURS, _class_mix(ax, board, rounds), strict=False):
             handles.append(Patch(color=colour))
             labels.append(label[:24])
-    shown = f", first {len(rounds)} of {len(splits):,} rounds" * (len(rounds) < len(splits))
+    shown = f", first {len(rounds)} of {len(splits):,} rounds" if len(rounds) < len(splits) else ""
     style.frame(ax, f"rows, {arrangement}", "round", grid=None)
     style.name_rows(ax, [splits.fold_name(fold) for fold in rounds])
     ax.set_ylim(len(rounds) - 0.5, -1.4)

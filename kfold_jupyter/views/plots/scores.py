@@ -37,8 +37,8 @@ def scores(ax: Axes, board: ScoreTable, model: str | None) -> None:
         y += (row + ((folds * _GOLDEN + 0.25) % 1 - 0.5) * 0.56).tolist()
         shades += [colours[names[row]]] * len(folds)
     ax.scatter(x, y, 20, shades or None, alpha=0.8, edgecolors=PAPER, linewidths=0.4, zorder=3)
-    heading = metric.label + " (lower is better)" * metric.lower_is_better
-    key = "◆ score    bar: 95% interval" + "    ● one fold" * bool(x)
+    heading = metric.label + (" (lower is better)" if metric.lower_is_better else "")
+    key = "◆ score    bar: 95% interval" + ("    ● one fold" if x else "")
     style.frame(ax, f"{heading}      {key}" if board.complete else f"{heading}, partial", grid="x")
     style.name_rows(ax, names)
     style.number_ticks(ax.xaxis)
@@ -46,6 +46,7 @@ def scores(ax: Axes, board: ScoreTable, model: str | None) -> None:
 
 
 def _baseline(ax: Axes, board: ScoreTable, drawn: Any) -> None:
+    """Mark the baseline's score, or point to it if it lies off the axis."""
     metric = board.ranking_metric
     reference = board.estimate(BASELINE, metric).score
     drawn = drawn[np.isfinite(drawn)]
@@ -79,7 +80,7 @@ def comparison(ax: Axes, board: ScoreTable, model: str | None) -> None:
     ax.axvline(0, color=INK, linewidth=1)
     for row, each in enumerate(contrasts):
         odds = "p < 0.001" if each.p_value < 0.001 else f"p = {each.p_value:.2g}"
-        text = each.verdict + f", {odds}" * bool(np.isfinite(each.p_value))
+        text = each.verdict + (f", {odds}" if np.isfinite(each.p_value) else "")
         ax.text(1.02, row, text, va="center", transform=ax.get_yaxis_transform(), **style.plain())
     style.frame(ax, f"gap in {board.ranking_metric.label}, with its 95% interval", grid="x")
     style.title(ax, f"The lead of {board.best}")
