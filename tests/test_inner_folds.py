@@ -181,3 +181,23 @@ def test_a_split_that_takes_no_splitter_is_named(subjects):
         {"net": MLPRegressor(max_iter=2, early_stopping=True)}, X, y, k=2, groups=groups
     )
     assert "Inside net" in finding(result, "inner_folds").message
+
+
+def test_a_split_that_a_grid_turns_on_is_named(subjects):
+    X, y, groups = subjects
+    search = ms.GridSearchCV(MLPRegressor(max_iter=2), {"early_stopping": [True]}, cv=2)
+    result = kj.evaluate({"net": search}, X, y, k=2, groups=groups)
+    assert "Inside net" in finding(result, "inner_folds").message
+
+
+def test_a_grid_cannot_put_plain_folds_back(subjects):
+    X, y, groups = subjects
+    with pytest.raises(kj.InputError, match="searches over 'cv'"):
+        kj.evaluate(ms.GridSearchCV(LassoCV(), {"cv": [2, 3]}), X, y, groups=groups)
+
+
+def test_ridge_that_stores_its_results_still_takes_the_folds(subjects):
+    X, y, groups = subjects
+    models = {"storing": RidgeCV(store_cv_results=True), "plain": RidgeCV()}
+    result = kj.evaluate(models, X, y, k=2, groups=groups)
+    assert_allclose(folds_of(result, "storing"), folds_of(result, "plain"))

@@ -8,15 +8,30 @@ import pytest
 import sklearn
 from lightgbm import LGBMClassifier, LGBMRegressor
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin
-from sklearn.compose import make_column_transformer
-from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor, VotingClassifier
-from sklearn.feature_selection import SelectKBest, r_regression
+from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin, clone
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.ensemble import (
+    BaggingRegressor,
+    HistGradientBoostingClassifier,
+    HistGradientBoostingRegressor,
+    RandomForestRegressor,
+    RandomTreesEmbedding,
+    VotingClassifier,
+)
+from sklearn.feature_extraction import DictVectorizer
+from sklearn.feature_selection import RFE, SelectKBest, r_regression
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.metrics import f1_score, get_scorer, make_scorer
-from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_val_score
+from sklearn.metrics import f1_score, get_scorer, make_scorer, r2_score
+from sklearn.model_selection import (
+    FixedThresholdClassifier,
+    GridSearchCV,
+    cross_val_predict,
+    cross_val_score,
+)
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsRegressor, KNeighborsTransformer
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, KBinsDiscretizer, StandardScaler
 from sklearn.semi_supervised import LabelSpreading, SelfTrainingClassifier
 from xgboost import XGBClassifier, XGBRegressor
 
@@ -358,3 +373,122 @@ def test_a_search_over_a_pipeline_tunes_on_weighted_scores(diabetes, rng, scorin
             search.fit(X[a], y[a], sample_weight=weights[a]).best_score_ for a, _ in result.splits
         ]
     assert_allclose(abs(result.tuning.search_score), np.abs(claimed))
+
+
+@pytest.fixture
+def leavers(rng):
+    X = pd.DataFrame(rng.normal(size=(240, 3)), columns=list("abc"))
+    amount = X.a + X.b + rng.normal(size=240)
+    return X, amount, pd.Series(np.where(amount > 1, "churn", "stay"))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        GaussianNB(priors=[0.1, 0.9]),
+        HistGradientBoostingClassifier(max_iter=10, monotonic_cst=[-1, -1, 0]),
+    ],
+)
+def test_an_inner_f1_leaves_the_order_of_the_classes_alone(leavers, model):
+    X, _, y = leavers
+    result = kj.evaluate(GridSearchCV(model, {}, scoring="f1", cv=2), X, y, k=3)
+    assert_as_sklearn(result, model, X, y)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        RandomForestRegressor(5, random_state=0, monotonic_cst=[1, 0, 0]),
+        make_pipeline(RandomTreesEmbedding(3, random_state=0), Ridge()),
+        make_pipeline(
+            KNeighborsTransformer(metric="nan_euclidean"), KNeighborsRegressor(metric="precomputed")
+        ),
+    ],
+)
+def test_a_model_that_takes_missing_values_despite_its_tags_gets_them(leavers, model):
+    X, y, _ = leavers
+    X = X.assign(c=X.c.where(y < 1))
+    try:
+        clone(model).fit(X, y)
+    except ValueError:
+        pytest.skip("This release of scikit-learn refuses them.")
+    assert_as_sklearn(kj.evaluate(model, X, y, k=3), model, X, y)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        make_pipeline(
+            make_column_transformer((StandardScaler(), make_column_selector("row_id|a"))), Ridge()
+        ),
+        make_pipeline(KBinsDiscretizer([2, 5, 5, 5], strategy="uniform"), Ridge()),
+        KNeighborsRegressor(metric_params={"w": np.array([0, 1, 1, 1.0])}),
+    ],
+)
+def test_any_setting_that_counts_on_an_id_keeps_it(leavers, model):
+    X, y, _ = leavers
+    X = X.reset_index(names="row_id")
+    assert_as_sklearn(kj.evaluate(model, X, y, k=3), model, X, y)
+
+
+def test_weights_reach_a_wrapped_predictor(leavers, rng):
+    X, y, labels = leavers
+    weights = rng.uniform(0.1, 4, len(X))
+    for model, target in [
+        (RFE(Ridge(50), n_features_to_select=2), y),
+        (BaggingRegressor(GridSearchCV(scaled(Ridge()), {}, cv=2), 2, random_state=0), y),
+    ]:
+        result = kj.evaluate(model, X, target, k=3, weights=weights)
+        with sklearn.config_context(enable_metadata_routing=False):
+            assert_as_sklearn(result, model, X, target, params={"sample_weight": weights})
+    result = kj.evaluate(
+        FixedThresholdClassifier(LogisticRegression()), X, labels, k=3, weights=weights
+    )
+    assert_as_sklearn(result, LogisticRegression(), X, labels, params={"sample_weight": weights})
+
+
+def test_a_scorer_may_refuse_the_weights(leavers, rng):
+    X, y, _ = leavers
+    weights = rng.uniform(0.1, 4, len(X))
+    with sklearn.config_context(enable_metadata_routing=True):
+        model = Ridge().set_fit_request(sample_weight=True)
+        scorer = make_scorer(r2_score).set_score_request(sample_weight=False)
+        result = kj.evaluate(model, X, y, k=3, weights=weights, metric=scorer)
+        expected = cross_val_score(
+            model, X, y, cv=result.splits, scoring=scorer, params={"sample_weight": weights}
+        )
+    assert_allclose(folds_of(result), expected)
+
+
+def test_settings_follow_labels_that_are_trimmed_or_coded(leavers):
+    X, _, y = leavers
+    model = LogisticRegression(class_weight={" churn": 3, " stay": 1})
+    result = kj.evaluate(model, X, " " + y, k=3, metric="accuracy")
+    assert_allclose(folds_of(result), cross_val_score(model, X, " " + y, cv=result.splits))
+    trees = XGBClassifier(n_estimators=3, random_state=0)
+    eager = FixedThresholdClassifier(trees, threshold=0.2, pos_label="churn")
+    result = kj.evaluate(eager, X, y, k=3)
+    chance = cross_val_predict(trees, X, y == "churn", cv=result.splits, method="predict_proba")
+    assert_array_equal(predicted(result) == "churn", chance[:, 1] >= 0.2)
+
+
+def test_a_dict_vectorizer_gets_dicts(leavers):
+    X, y, labels = leavers
+    model, rows = make_pipeline(DictVectorizer(), Ridge()), X.assign(t=labels).to_dict("records")
+    assert_as_sklearn(kj.evaluate(model, rows, y, k=3), model, rows, y)
+
+
+@pytest.mark.parametrize("names", [["a [m]", "b", "c"], ["a b", "a:b", "c"]])
+def test_boosters_take_any_names_and_settings_follow(leavers, names):
+    X, y, _ = leavers
+    odd = X.set_axis(names, axis=1)
+    assert_as_sklearn(kj.evaluate(booster("lightgbm"), odd, y, k=3), booster("lightgbm"), X, y)
+    result = kj.evaluate(booster("xgboost", monotone_constraints={names[0]: -1}), odd, y, k=3)
+    assert_as_sklearn(result, booster("xgboost", monotone_constraints={"a": -1}), X, y)
+
+
+def test_lightgbm_finds_a_category_whose_name_is_a_number(shops):
+    X, y = shops
+    X = X.astype({"shop": "category"})
+    result = kj.evaluate(booster("lightgbm"), X.set_axis([2, 1, 0], axis=1), y, k=3)
+    assert_as_sklearn(result, booster("lightgbm"), X, y)

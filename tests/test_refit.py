@@ -212,3 +212,11 @@ def test_the_source_of_each_standalone_class_is_whole():
         exec(code := compile(bundle.text(), kind.__name__, "exec"), scope := {"__name__": __name__})
         assert global_names(code) <= {*scope, *vars(builtins)}
         assert "kfold_jupyter" not in bundle.text()
+
+
+def test_dates_are_read_from_arrow_text_and_from_a_row_of_objects(rng):
+    days = pd.date_range("2020", periods=90, tz="Europe/Paris")
+    X = pd.DataFrame({"x": rng.normal(size=90), "at": days, "on": days.strftime("%d/%m/%Y")})
+    fitted = kj.evaluate(Ridge(), X, X.x + days.month, k=3).refit()
+    assert_allclose(fitted.predict(X.convert_dtypes(dtype_backend="pyarrow")), fitted.predict(X))
+    assert_allclose(fitted.predict(X.iloc[3].to_frame().T), fitted.predict(X)[3:4])

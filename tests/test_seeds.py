@@ -15,7 +15,7 @@ from sklearn.decomposition import PCA
 from sklearn.ensemble import StackingRegressor, VotingRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import cross_val_predict
+from sklearn.model_selection import GridSearchCV, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import TargetEncoder
 from sklearn.tree import ExtraTreeRegressor
@@ -161,3 +161,12 @@ def test_inputs_are_never_changed(diabetes):
     result.refit("c")
     assert pickle.dumps(models) == before
     assert_allclose(predicted(result, "a"), frozen.predict(X))
+
+
+def test_a_grid_cannot_take_the_seed_away(diabetes):
+    searches = {
+        str(seed): GridSearchCV(ExtraTreeRegressor(), {"random_state": [seed]}, cv=2)
+        for seed in (None, 0)
+    }
+    result = kj.evaluate(searches, *diabetes, k=3)
+    assert_allclose(folds_of(result, "None"), folds_of(result, "0"))

@@ -1,5 +1,6 @@
 """Every private name of scikit-learn's that is in use, and every difference between versions."""
 
+import copy
 import inspect
 from collections.abc import Callable
 from functools import cache, lru_cache
@@ -89,10 +90,14 @@ def scorer_parts(scorer: Any) -> ScorerParts | None:
     return ScorerParts(scorer._score_func, dict(scorer._kwargs), responses, scorer._sign)
 
 
-def recode_positive_label(scorer: Any, code_of: dict[Any, int]) -> None:
-    keywords = getattr(scorer, "_kwargs", {})
-    if keywords.get("pos_label") in code_of:
-        keywords["pos_label"] = code_of[keywords["pos_label"]]
+def with_positive_label(scorer: Any, label: Any) -> Any:
+    aimed = copy.deepcopy(scorer)
+    aimed._kwargs["pos_label"] = label
+    return aimed
+
+
+def positive_label(scorer: Any) -> Any:
+    return getattr(scorer, "_kwargs", {}).get("pos_label")
 
 
 def held_out_rows(splitter: Any, n_rows: int, classes: Array | None) -> list[Array]:

@@ -51,6 +51,12 @@ def as_array(frame: pd.DataFrame) -> Any:
     return frame.to_numpy(dtype=float, na_value=np.nan)
 
 
+def as_records(frame: pd.DataFrame) -> pd.Series:
+    """A dict for each row, without its missing values."""
+    rows = frame.to_dict("records")
+    return pd.Series([{k: v for k, v in row.items() if pd.isna(v) is not True} for row in rows])
+
+
 def distinct_text(column: pd.Series) -> tuple[Any, pd.Series]:
     """Each row's code, and the trimmed text of each code. A missing value is the empty text."""
     if column.dtype == object and pd.api.types.infer_dtype(column) != "string":

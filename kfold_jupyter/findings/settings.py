@@ -6,7 +6,7 @@ import numpy as np
 
 from ..common.words import listing, show
 from ..data.columns import Kind
-from ..models.introspect import is_a, parts_of
+from ..models.introspect import is_a
 from ..models.plan import library_positive
 from ..models.traits import (
     boosts_last_class,
@@ -100,7 +100,7 @@ def inner_folds(problem: Problem) -> Iterator[Finding]:
     names = [
         plan.name
         for plan in problem.plans
-        if not plan.is_function and any(map(splits_in_its_own_way, parts_of(plan.model)))
+        if not plan.is_function and splits_in_its_own_way(plan.model)
     ]
     if names:
         role = "time" if data.groups is None else "groups"

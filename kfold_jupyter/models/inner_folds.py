@@ -12,7 +12,7 @@ from ..common.types import Estimator
 from ..folds.inner import InnerFolds, inner_folds
 from ..preparation.encoders import SplitTargetEncoder
 from .introspect import active_steps, children, is_a, parts_of
-from .traits import draws_by_target, draws_rows, has_inner_folds, is_sampler, needs_partition
+from .traits import draws_by_target, draws_rows, grids, has_inner_folds, is_sampler, needs_partition
 
 
 def splits_inside(model: Estimator) -> bool:
@@ -24,6 +24,13 @@ def allow_inner_folds(model: Estimator, name: str, role: str) -> None:
     for part in parts_of(model):
         if type(part).__name__ == "TargetEncoder" and not target_encoder_takes_splitter():
             part.__class__ = SplitTargetEncoder
+        if is_a(part, "_BaseRidgeCV"):  # Its leave-one-out results go with its own folds.
+            part.set_params(store_cv_results=False)
+        if tuned := [key for grid in grids(part) for key in grid if key.split("__")[-1] == "cv"]:
+            raise InputError(
+                f"{name} searches over {tuned[0]!r}, and those inner folds would not respect "
+                f"{role}. Take it out of the grid, and set it on the estimator."
+            )
         drawer, later = (part, children(part)) if draws_rows(part) else (None, [])
         steps = active_steps(part) if isinstance(part, Pipeline) else []
         for place, step in reversed(list(enumerate(steps))):

@@ -1,38 +1,69 @@
-"""Code the labels for a classifier that cannot take them as they are."""
+"""Fit a classifier's settings to the labels, and code those where it cannot take them."""
 
 import copy
 from typing import Any
 
 import numpy as np
+from sklearn.metrics import get_scorer
 from sklearn.pipeline import Pipeline
 
 from ..common.errors import InputError
+from ..common.sklearn_compat import with_positive_label
 from ..common.types import Estimator
 from ..data.target import Target
+from . import traits
 from .introspect import active_steps, is_a, library_bases, parts_of
-from .traits import SEMI_SUPERVISED, gets_labels_as_codes_only, tunes_for_label_one, uses_target
-from .wrappers import CodedLabels
+from .wrappers import CodedLabels, recode_labels
 
 
-def with_codes_where_needed(model: Estimator, target: Target, name: str) -> Estimator:
+def for_labels(model: Estimator, target: Target, name: str) -> Estimator:
+    """This changes the model in place, and may wrap it."""
     if target.classes is None:
         return model
-    if "-1" in target.classes.tolist() and any(is_a(p, *SEMI_SUPERVISED) for p in parts_of(model)):
+    labels = target.classes.tolist()
+    if "-1" in labels and any(is_a(part, *traits.SEMI_SUPERVISED) for part in parts_of(model)):
         raise InputError(
             f"{name} takes the number -1 for a row without a label, but these labels are text. "
             "Number the classes from 0, and keep -1 for those rows."
         )
-    return _wrapped(model, target) if _needs_codes(model, target) else model
+    # The labels have lost their stray spaces, so the settings that name them must too.
+    trimmed = {
+        text: " ".join(text.split()) for text in traits.named_labels(model) if isinstance(text, str)
+    }
+    if any(text != label and label in labels for text, label in trimmed.items()):
+        recode_labels(model, trimmed)
+    if _needs_codes(model, target):
+        model = _wrapped(model, target)
+    if target.positive is not None and 1 not in labels:
+        _aim_scorers(model, labels[target.positive])
+    return model
+
+
+def _aim_scorers(model: Estimator, positive: Any) -> None:
+    """With no label 1, a scoring such as "f1" would be NaN for every candidate."""
+    coders = (part for part in parts_of(model) if isinstance(part, CodedLabels))
+    coded = {id(part) for coder in coders for part in parts_of(coder)}
+    for part, sees_codes in traits.label_one_scorers(model):
+        if not (sees_codes or id(part) in coded):
+            vars(part)["scoring"] = _aimed(part.scoring, positive)
+
+
+def _aimed(scoring: Any, positive: Any) -> Any:
+    if isinstance(scoring, list | tuple | set):
+        scoring = {name: name for name in scoring}
+    if isinstance(scoring, dict):
+        return {name: _aimed(each, positive) for name, each in scoring.items()}
+    if not traits.scores_label_one(scoring):
+        return scoring
+    return with_positive_label(get_scorer(scoring), positive)
 
 
 def _needs_codes(model: Estimator, target: Target) -> bool:
     assert target.classes is not None
     if target.classes.dtype.kind == "f":  # scikit-learn takes fractions for quantities.
         bases = (base for part in parts_of(model) for base in library_bases(type(part)))
-        checks = any("fit" in vars(base) for base in bases)
-        return checks and uses_target(model)
-    lacks_one = target.n_classes == 2 and 1 not in target.classes.tolist()
-    return gets_labels_as_codes_only(model) or (lacks_one and tunes_for_label_one(model))
+        return any("fit" in vars(base) for base in bases) and traits.uses_target(model)
+    return traits.gets_labels_as_codes_only(model)
 
 
 def _wrapped(model: Estimator, target: Target) -> Any:
@@ -45,7 +76,5 @@ def _wrapped(model: Estimator, target: Target) -> Any:
         pipeline.steps = [*steps, (name, _wrapped(last, target))]
         return pipeline
     # Labels that are codes already mean to the library what they always do.
-    already = np.array_equal(
-        target.labels(np.arange(target.n_classes)), np.arange(target.n_classes)
-    )
+    already = np.array_equal(target.labels(np.arange(target.n_classes)), range(target.n_classes))
     return CodedLabels(model, reverse=target.positive == 0 and not already)

@@ -3,6 +3,7 @@
 A table that scikit-learn can fit the model on is passed as it is.
 """
 
+import re
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -17,7 +18,7 @@ from ..data.columns import Kind, is_numeric
 from ..data.dataset import Dataset, no_features
 from ..preparation.encoded import Needs, encoded
 from ..preparation.in_place import in_place
-from ..preparation.plan import Preparation, as_documents, as_given, as_kernel, as_numbers
+from ..preparation.plan import Preparation, as_dicts, as_documents, as_given, as_kernel, as_numbers
 from . import traits
 from .catalog import CATALOG
 from .introspect import input_tag, is_a, is_estimator, walk
@@ -50,6 +51,12 @@ class ModelInputs:
             return [partial(self._make, as_kernel)]
         if data.table.tabular and all(is_a(step, *traits.VECTORIZERS) for step in firsts):
             return [partial(self._make, as_documents, _text_column(data, spec.name))]
+        if (
+            data.table.named
+            and not data.table.single
+            and all(is_a(s, "DictVectorizer") for s in firsts)
+        ):
+            return [partial(self._make, as_dicts, data.features)]
         columns = self._columns(_ids_asked_for(model, data))
         choices: list[Choice] = [partial(self._for_estimator, spec, model, columns)]
         if not data.table.tabular or (self.prepare is True and not traits.reads_raw_table(model)):
@@ -159,7 +166,12 @@ def _is_opaque(model: Estimator, data: Dataset) -> bool:
     # Alone, dates pass for numbers with some estimators.
     only_dates = all(data.dtypes[name].kind in "mM" for name in data.features)
     wraps = any(traits.hides_input(step) for step in traits.first_steps(model))
-    return only_dates or wraps or traits.swaps_steps(model)
+    if only_dates or wraps or traits.swaps_steps(model):
+        return True
+    if traits.takes_missing(model) or traits.surely_refuses_missing(model):
+        return False
+    numbers = all(converts_to_numbers(data, name) for name in worded_columns(data, data.features))
+    return numbers and any(column.missing.any() for column in data.columns)
 
 
 def _needs_of(model: Estimator, scaled: bool) -> Needs:
@@ -181,12 +193,13 @@ def _ids_asked_for(model: Estimator, data: Dataset) -> list[Any]:
         counts_features = len(picks) == len(data.features) and traits.has_one_per_column(
             setting, picks
         )
-        worded = all(isinstance(pick, str) for pick in picks)
-        if not (counts_features or worded) or (
-            isinstance(value, str) and setting != "transformers"
-        ):
+        by_name = all(isinstance(pick, str) and data.table.matches(pick) for pick in picks)
+        if not (counts_features or by_name):
             return data.row_ids
         named |= {pick for pick in picks if isinstance(pick, str)}
+    for pattern in traits.name_patterns(model):
+        if not all(re.search(pattern, str(name)) for name in data.features):
+            named |= {name for name in data.row_ids if re.search(pattern, str(name))}
     return [name for name in data.row_ids if name in named]
 
 

@@ -26,7 +26,7 @@ def worded_columns(data: Dataset, columns: list[Any]) -> list[Any]:
 def converts_to_numbers(data: Dataset, name: Any) -> bool:
     """Whether scikit-learn would take a column of text or categories for numbers."""
     column = data.table.column(name)
-    if column.dtype.kind != "O":
+    if column.dtype.kind not in "OU":
         return False
     try:
         for rows in (column.iloc[:50], column):
@@ -179,7 +179,32 @@ class _Policy:
         return traits.is_made_of_trees(self.model)
 
 
-def allow_categories(model: Estimator, preparation: Preparation) -> None:
+def adapt_to_columns(model: Estimator, preparation: Preparation) -> None:
+    reader = preparation.reader
+    if reader.labels is not reader.columns and traits.forbidden_in_names(model):
+        pairs = zip(reader.columns, reader.labels, strict=True)
+        _rename(
+            model, {name: label for name, label in pairs if isinstance(name, str) and name != label}
+        )
+    _allow_categories(model, preparation)
+
+
+def _rename(model: Estimator, label_of: dict[str, str]) -> None:
+    """Settings that name columns follow them to their new names."""
+
+    def renamed(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {renamed(key): each for key, each in value.items()}
+        if isinstance(value, list | tuple):
+            return type(value)(map(renamed, value))
+        return label_of.get(value, value) if isinstance(value, str) else value
+
+    for step in traits.first_steps(model) if label_of else ():
+        settings = traits.column_settings(step) if is_a(step, *traits.BOOSTERS) else []
+        step.set_params(**{name: renamed(value) for name, value in settings})
+
+
+def _allow_categories(model: Estimator, preparation: Preparation) -> None:
     """XGBoost and CatBoost must be told that they get categories."""
     for step in traits.first_steps(model) if preparation.categories else ():
         if is_a(step, XGBOOST):

@@ -15,8 +15,9 @@ _classes: dict[ModuleType, list[type]] = {}
 
 
 def is_patched(estimator: Any) -> bool:
-    """Whether a method of an estimator's class, or of one of its bases, was replaced."""
-    return any(map(_patch_in, library_bases(estimator.__class__)))
+    """Whether anything was replaced in an estimator's classes, or in their modules."""
+    bases = library_bases(estimator.__class__)
+    return any(map(_patch_in, [*bases, *{sys.modules[base.__module__] for base in bases}]))
 
 
 def find_patch() -> str:

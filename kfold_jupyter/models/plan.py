@@ -17,7 +17,7 @@ from .function_model import as_estimator
 from .introspect import is_estimator, last_step, parts_of
 from .spec import ModelSpec
 from .training import Training
-from .traits import boosts_last_class, tunes_for_label_one
+from .traits import boosts_last_class, label_one_scorers
 from .wrappers import CodedLabels, TablePipeline
 
 
@@ -98,11 +98,10 @@ def library_positive(plan: FitPlan) -> int | None:
         return None
     coders = [part for part in parts_of(plan.model) if isinstance(part, CodedLabels)]
     labels = target.classes.tolist()
-    theirs = None
-    if coders and (boosts_last_class(plan.model) or tunes_for_label_one(plan.model)):
-        theirs = 0 if coders[0].reverse else 1
-    elif boosts_last_class(plan.model):
-        theirs = 1
-    elif tunes_for_label_one(plan.model) and 1 in labels:
-        theirs = labels.index(1)
-    return None if theirs == target.positive else theirs
+    coded_one = 0 if coders and coders[0].reverse else 1  # The class that the library sees as 1.
+    favoured = [coded_one] if boosts_last_class(plan.model) else []
+    for _, sees_codes in label_one_scorers(plan.model):
+        favoured.append(
+            labels.index(1) if 1 in labels and not (coders or sees_codes) else coded_one
+        )
+    return next((code for code in favoured if code != target.positive), None)

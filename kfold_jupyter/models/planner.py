@@ -1,7 +1,9 @@
 """Match each model to the data, and make its plan."""
 
 import inspect
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -20,15 +22,15 @@ from ..preparation.plan import KERNEL, Preparation
 from .catalog import behind_scaler, catalog_model
 from .inner_folds import allow_inner_folds, splits_inside
 from .introspect import is_estimator, unfitted_copy
-from .labels import with_codes_where_needed
-from .model_inputs import ModelInputs
-from .native import allow_categories
+from .labels import for_labels
+from .model_inputs import Choice, ModelInputs
+from .native import adapt_to_columns
 from .plan import FitPlan
 from .seeds import give_seeds
 from .spec import ModelSpec
 from .training import Training
-from .traits import reads_raw_table
-from .weights import WEIGHT, refuses_weights, request_weights, route_weights, weight_keyword
+from .traits import own_steps, reads_raw_table
+from .weights import WEIGHT, request_weights, route_weights, weight_keyword, withholds_weights
 
 _TRIAL_ROWS, _TRIAL_ROWS_PER_CLASS = 200, 10
 # What a trial showed holds for as long as the data do, which in a panel is many runs.
@@ -52,29 +54,46 @@ class _Planner:
         data = self.inputs.data
         model = catalog_model(spec.model, data) if isinstance(spec.model, str) else spec.model
         choices = self.inputs.choices(spec, model)
-        if len(choices) == 1:
-            return self._complete(spec, model, choices[0]())
-        known, key = _tried.setdefault(data, {}), (id(model), self.inputs.prepare)
-        if key not in known:
-            working = (n for n, choice in enumerate(choices) if self._works(spec, model, choice))
-            known[key] = model, next(working, 0)
-        return self._complete(spec, model, choices[known[key][1]]())
+        ways = [partial(self._complete, spec, model, choice) for choice in choices]
+        # A library model that fails on the raw sample is not given the raw table.
+        fallback = 0 if not is_estimator(model) or own_steps(model) else -1
+        plan = self._first_working(ways, (id(model), self.inputs.prepare), model, fallback)
+        if data.weights is None or plan.is_function or plan.training.weights is not None:
+            return plan
+        if weight_keyword(plan.model) or not weight_keyword(plan.model, any_keyword=True):
+            return plan
+        weighted = replace(plan, training=replace(plan.training, weights=data.weights))
+        return self._first_working([lambda: weighted, lambda: plan], (id(model), WEIGHT), model, 0)
 
-    def _works(self, spec: ModelSpec, model: Any, choice: Any) -> bool:
+    def _first_working(
+        self, ways: Sequence[Callable[[], FitPlan]], key: Any, model: Any, fallback: int
+    ) -> FitPlan:
+        """If none works, the small sample may be the cause, and the run will tell."""
+        if len(ways) == 1:
+            return ways[0]()
+        known = _tried.setdefault(self.inputs.data, {})
+        if key not in known:
+            # The model is kept, so that its id stays its own.
+            known[key] = (
+                model,
+                next((n for n, way in enumerate(ways) if self._works(way)), fallback),
+            )
+        return ways[known[key][1]]()
+
+    def _works(self, way: Callable[[], FitPlan]) -> bool:
         data = self.inputs.data
         rows = _trial_rows(data)
         try:
-            plan = self._complete(spec, model, choice())
             with capture_output(), Generators(0).for_own_code():
-                plan.fit(data, rows).predict(take_rows(data.table.rows, rows))
+                way().fit(data, rows).predict(take_rows(data.table.rows, rows))
         except Exception as error:  # The user's code may raise anything.
-            log.debug("A trial fit of %s failed: %r", spec.name, error)
+            log.debug("A trial fit failed: %r", error)
             return False
         return True
 
-    def _complete(self, spec: ModelSpec, model: Any, preparation: Preparation) -> FitPlan:
+    def _complete(self, spec: ModelSpec, model: Any, choice: Choice) -> FitPlan:
         """Add the seeds, the inner folds, the codes for labels and the weights."""
-        data, seed = self.inputs.data, self.inputs.seed
+        data, seed, preparation = self.inputs.data, self.inputs.seed, choice()
         target = data.target
         if not is_estimator(model):
             beside_frame = data.table.named and preparation.encoder is None
@@ -86,17 +105,17 @@ class _Planner:
         from_catalog = isinstance(spec.model, str)
         model = model if from_catalog else unfitted_copy(model)
         seeded = give_seeds(model, seed, stratify=bool(target.n_classes)) and not from_catalog
-        allow_categories(model, preparation)
+        adapt_to_columns(model, preparation)
         unscaled = self.inputs.scales(spec) and not preparation.scaled
         if unscaled and preparation.key != KERNEL and not reads_raw_table(model):
             model = behind_scaler(model, data.is_sparse)
         training = self._with_inner_folds(Training(target, seed), spec, model, preparation)
-        model = with_codes_where_needed(model, target, spec.name)
+        model = for_labels(model, target, spec.name)
         if data.weights is not None:
             routed = route_weights(model)
             if routed and preparation.encoder is not None:
                 preparation = replace(preparation, encoder=_refusing_weights(preparation.encoder))
-            if routed or (weight_keyword(model) and not refuses_weights(model)):
+            if routed or (weight_keyword(model) and not withholds_weights(model)):
                 training = replace(training, weights=data.weights, routed=routed)
         plan = FitPlan(spec, preparation, model, training, seeded)
         if plan.library_only:

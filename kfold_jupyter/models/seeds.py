@@ -70,6 +70,10 @@ class _Seeder:
             self.visit(value, seed, name)
 
     def _visit_siblings(self, values: Any, seed: int, name: str) -> None:
+        for key in values if name in _ALTERNATIVES and isinstance(values, dict) else ():
+            if key.endswith("random_state") and isinstance(values[key], list | tuple):
+                self.needed |= None in values[key]
+                values[key] = [seed if each is None else each for each in values[key]]
         seen: Counter[Any] = Counter()
         for value in values.values() if isinstance(values, dict) else values:
             held = value if isinstance(value, tuple) else [value]

@@ -44,7 +44,7 @@ class Training:
     def weight_keywords(self, model: Any) -> tuple[str, ...]:
         if self.weights is None:
             return ()
-        return self.routed or (weight_keyword(model) or WEIGHT,)
+        return self.routed or (weight_keyword(model, any_keyword=True) or WEIGHT,)
 
     def fit(self, model: Estimator, X: Rows, y: Any, rows: Array) -> None:
         """Fit in place on X and y, which hold these `rows` of the data."""

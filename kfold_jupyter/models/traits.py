@@ -117,7 +117,7 @@ def own_steps(model: Estimator) -> list[Any]:
 
 def swaps_steps(model: Estimator) -> bool:
     """Whether a search tries other estimators, so that its own says little of what it takes."""
-    return any(children(list(_grids(part))) for part in parts_of(model))
+    return any(children(list(grids(part))) for part in parts_of(model))
 
 
 def hides_input(step: Estimator) -> bool:
@@ -138,13 +138,23 @@ def takes_missing(model: Estimator) -> bool:
         return True
     if prepares_input(model):
         return True
-    if is_a(model, "BaseForest", "BaseDecisionTree") and model.monotonic_cst is not None:
-        return False
+    if (
+        is_a(model, "BaseForest", "BaseDecisionTree")
+        and getattr(model, "monotonic_cst", None) is not None
+    ):
+        return False  # Only newer releases do, which a trial fit shows.
     if is_a(model, *_HAND_ON_FRAMES) and members(model):
         return all(map(takes_missing, [*members(model), *first_steps(model)]))
     if is_a(model, "BaseBagging") and members(model):
         return all(map(takes_missing, members(model)))
     return is_a(model, CATBOOST) or input_tag(model, "allow_nan")
+
+
+def surely_refuses_missing(model: Estimator) -> bool:
+    """Elsewhere the tags may be wrong, as they ignore settings such as metric="nan_euclidean"."""
+    strict = ("LinearModel", "LinearClassifierMixin", "BaseLibSVM", "_BasePCA")
+    passing = ("Pipeline", "BaseSearchCV", "StandardScaler", "MinMaxScaler", "RobustScaler")
+    return all(is_a(part, *strict, *passing) for part in parts_of(model))
 
 
 def takes_categories(step: Estimator) -> bool:
@@ -213,7 +223,7 @@ _COLUMN_SETTINGS = (
     *("max_bin_by_feature", "feature_contri", "cegb_penalty_feature_lazy", "metric_params"),
     *("cegb_penalty_feature_coupled", "first_feature_use_penalties", "length_scale"),
     *("per_object_feature_penalties", "per_float_feature_quantization", "discrete_features"),
-    "min_categories",
+    *("min_categories", "n_bins"),
 )
 
 
@@ -232,6 +242,27 @@ def _refers_to_columns(value: Any) -> bool:
     if isinstance(value, str):  # The boosters also take lists written as text.
         return any(mark in value for mark in "0123456789:")
     return isinstance(value, list | tuple | dict | set | range | np.ndarray | pd.Index | pd.Series)
+
+
+def name_patterns(model: Estimator) -> list[str]:
+    """The patterns by which `make_column_selector` picks columns."""
+    picks = (
+        pick for name, value in _settings(model) if name == "transformers" for *_, pick in value
+    )
+    return [pick.pattern for pick in picks if is_a(pick, "make_column_selector") and pick.pattern]
+
+
+def named_labels(model: Estimator) -> list[Any]:
+    """The labels that the settings mention."""
+    found: list[Any] = []
+    for name, value in _settings(model):
+        if name in LABEL_PARAMETERS and isinstance(value, dict):
+            found += value
+        elif name in ("constant", "pos_label"):
+            found.append(value)
+        elif name == "scoring" and (parts := scorer_parts(value)):
+            found.append(parts.keywords.get("pos_label"))
+    return found
 
 
 def has_one_per_column(setting: str, values: list[Any]) -> bool:
@@ -259,16 +290,16 @@ def _settings(model: Estimator) -> Iterator[tuple[str, Any]]:
                 yield from value.keywords.items()
             elif has_parameters(value) and not is_estimator(value):
                 yield from walk(value)
-        for grid in _grids(part):
+        for grid in grids(part):
             for key, tried in grid.items():
                 values = tried if isinstance(tried, list | tuple) else [tried]
                 yield from ((key.rpartition("__")[2], value) for value in values)
 
 
-def _grids(part: Estimator) -> Iterator[dict[str, Any]]:
+def grids(part: Estimator) -> Iterator[dict[str, Any]]:
     for name in ("param_grid", "param_distributions") if is_search(part) else ():
-        grids = getattr(part, name, [])
-        yield from [grids] if isinstance(grids, dict) else grids
+        found = getattr(part, name, [])
+        yield from [found] if isinstance(found, dict) else found
 
 
 # What a model makes of the target.
@@ -312,7 +343,7 @@ def _names_labels(name: str, value: Any) -> bool:
     if name == "score_func":
         return getattr(getattr(value, "func", value), "__name__", "") not in _CLASS_SCORES
     if name == "scoring":
-        return not (value is None or (isinstance(value, str) and not _scores_label_one(value)))
+        return not (value is None or (isinstance(value, str) and not scores_label_one(value)))
     if name in LABEL_PARAMETERS:
         return isinstance(value, dict)
     return name in ("constant", "pos_label") and value is not None
@@ -326,13 +357,22 @@ def gets_labels_as_codes_only(model: Estimator) -> bool:
     return is_library(model) and any(map(gets_labels_as_codes_only, inner))
 
 
-def tunes_for_label_one(model: Estimator) -> bool:
-    """Whether an inner `scoring` takes the label 1 for the positive class."""
-    scorings = (value for name, value in _settings(model) if name == "scoring")
-    return any(_scores_label_one(each) for scoring in scorings for _, each in walk(scoring))
+def label_one_scorers(model: Estimator, coded: bool = False) -> list[tuple[Estimator, bool]]:
+    """The parts whose `scoring` takes the label 1 for positive, and whether it sees class codes."""
+    if not is_library(model) and not is_search(model):
+        return []
+    scoring = vars(model).get("scoring")
+    found = [
+        child
+        for each in children(model)
+        for child in label_one_scorers(each, coded or is_a(model, *_CODE_THEIR_LABELS))
+    ]
+    if any(scores_label_one(each) for _, each in walk(scoring)):
+        found.append((model, coded or is_a(model, "LogisticRegressionCV", "RidgeClassifierCV")))
+    return found
 
 
-def _scores_label_one(scoring: Any) -> bool:
+def scores_label_one(scoring: Any) -> bool:
     known = isinstance(scoring, str) and scoring in get_scorer_names()
     parts = scorer_parts(get_scorer(scoring) if known else scoring)
     if parts is None or parts.keywords.get("average", "binary") != "binary":
@@ -360,15 +400,22 @@ def has_inner_folds(part: Estimator) -> bool:
     return not isinstance(cv, str) and (known or any(name.endswith("CV") for name in names))
 
 
-def splits_in_its_own_way(part: Estimator) -> bool:
-    """Whether it holds out some of its training rows, and takes no splitter for that."""
-    settings = parameters(part) if has_parameters(part) else {}
-    if is_library(part):
-        stops = settings.get("early_stopping") is True or (
-            is_a(part, "BaseGradientBoosting") and settings["n_iter_no_change"]
-        )
-        return bool(stops or settings.get("probability") is True)
-    return not has_inner_folds(part) and settings.get("cv") not in (None, "prefit")
+def splits_in_its_own_way(model: Estimator) -> bool:
+    """Whether some part holds out training rows, and takes no splitter for that."""
+    for part in filter(has_parameters, parts_of(model)):
+        settings = parameters(part)
+        if is_a(part, "BaseGradientBoosting") and settings["n_iter_no_change"]:
+            return True
+        if not (is_library(part) or has_inner_folds(part)) and settings.get("cv") not in (
+            None,
+            "prefit",
+        ):
+            return True
+    return any(
+        (name in ("early_stopping", "probability") and value is True)
+        or (name == "eval_fraction" and value)
+        for name, value in _settings(model)
+    )
 
 
 def needs_partition(part: Estimator) -> bool:

@@ -8,7 +8,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.metaestimators import available_if
 
-from ..common.sklearn_compat import recode_positive_label
+from ..common.sklearn_compat import positive_label, with_positive_label
 from ..common.standalone import standalone
 from ..common.types import Array, Estimator, Rows
 from .traits import LABEL_PARAMETERS
@@ -21,7 +21,7 @@ def _offers(method: str) -> Any:
 def _learnt(holder: Any, name: str) -> Any:
     """A fitted attribute of the estimator inside, such as `coef_`."""
     if holder is None or name.startswith("_") or not name.endswith("_"):
-        raise AttributeError(name)
+        raise AttributeError(f"{name!r} is not here, but the estimator inside may have it.")
     return getattr(holder, name)
 
 
@@ -47,9 +47,7 @@ class CodedLabels(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.order_ = np.arange(len(self.classes_))[:: -1 if self.reverse else 1]
         code_of = dict(zip(self.classes_.tolist(), self.order_.tolist(), strict=True))
         self.estimator_ = clone(self.estimator, safe=False)
-        for name, value in self.estimator_.get_params().items():
-            if (recoded := _recoded(name, value, code_of)) is not value:
-                self.estimator_.set_params(**{name: recoded})
+        recode_labels(self.estimator_, code_of)
         self.estimator_.fit(X, self.order_[codes], **fit_params)
         return self
 
@@ -66,12 +64,21 @@ class CodedLabels(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self.estimator_.decision_function(X) * (-1 if self.reverse else 1)
 
 
-def _recoded(name: str, value: Any, code_of: dict[Any, int]) -> Any:
-    """A parameter with the labels that it names replaced by their codes."""
-    if name.endswith("scoring"):
-        for scorer in value.values() if isinstance(value, dict) else [value]:
-            recode_positive_label(scorer, code_of)
-    elif name.endswith((*LABEL_PARAMETERS, "param_grid", "param_distributions")):
+def recode_labels(estimator: Estimator, code_of: dict[Any, Any]) -> None:
+    """Replace the labels that its parameters name."""
+    for name, value in estimator.get_params().items():
+        if (recoded := _recoded(name, value, code_of)) is not value:
+            estimator.set_params(**{name: recoded})
+
+
+def _recoded(name: str, value: Any, code_of: dict[Any, Any]) -> Any:
+    if name.endswith("scoring") and isinstance(value, dict):
+        return {key: _recoded(name, scorer, code_of) for key, scorer in value.items()}
+    if name.endswith("scoring") and positive_label(value) in code_of:
+        return with_positive_label(value, code_of[positive_label(value)])
+    if name.endswith(("pos_label", "constant")) and np.isscalar(value):
+        return code_of.get(value, value)
+    if name.endswith((*LABEL_PARAMETERS, "param_grid", "param_distributions")):
         if isinstance(value, list):
             return [_recoded(name, each, code_of) for each in value]
         if isinstance(value, dict) and name.endswith(LABEL_PARAMETERS):

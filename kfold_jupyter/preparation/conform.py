@@ -55,7 +55,9 @@ def like_numbers(
 def like_dates(
     name: Any, column: pd.Series, trained: Any, settings: dict[str, Any], unread: tuple[str, ...]
 ) -> Any:
-    zone, new_zone = (getattr(dtype, "tz", None) for dtype in (trained, column.dtype))
+    column = column.infer_objects() if column.dtype == object else column
+    dtypes = (getattr(dtype, "pyarrow_dtype", dtype) for dtype in (trained, column.dtype))
+    zone, new_zone = (getattr(dtype, "tz", None) for dtype in dtypes)
     if column.isna().all():
         return pd.DatetimeIndex([pd.NaT] * len(column), tz=zone).array
     if (zone is None) != (new_zone is None):
@@ -67,7 +69,9 @@ def like_dates(
         words = _filled_words(column, unread)
         odd = words if column.dtype.kind != "O" else words[as_date(words, **settings).isna()]
         if len(odd):
-            refuse_column(name, odd.iloc[0], "dates", "Convert it with pd.to_datetime.")
+            refuse_column(
+                name, odd.iloc[0], "dates", "Convert it with pd.to_datetime and a format."
+            )
     return as_date(column, **settings).array
 
 

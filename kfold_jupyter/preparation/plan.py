@@ -117,6 +117,10 @@ def as_documents(data: Dataset, name: Any) -> Preparation:
     return Preparation(reader, key="documents")
 
 
+def as_dicts(data: Dataset, columns: list[Any]) -> Preparation:
+    return Preparation(make_reader(data, columns, form="records"), key="records")
+
+
 def as_kernel(data: Dataset) -> Preparation:
     """A column for each row that has a target."""
     columns = [data.features[position] for position in data.positions]
@@ -149,13 +153,13 @@ def make_reader(
 
 def text_labels(columns: list[Any], forbidden: str = "") -> list[str]:
     """Distinct names of type str, with an underscore for each match of `forbidden`."""
-    labels: dict[str, None] = {}
+    labels: dict[str, str] = {}
     for name in columns:
         label = re.sub(forbidden, "_", str(name)) if forbidden else str(name)
-        while label in labels:
+        while label.replace(" ", "_") in labels:  # LightGBM makes that change itself.
             label += "_"
-        labels[label] = None
-    return list(labels)
+        labels[label.replace(" ", "_")] = label
+    return list(labels.values())
 
 
 def conversion_of(column: Column, dtype: Any) -> Conversion | None:

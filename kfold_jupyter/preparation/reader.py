@@ -18,6 +18,7 @@ from ..data.readers import (
     as_documents,
     as_frame,
     as_number,
+    as_records,
     as_text,
     as_year,
     date_part_names,
@@ -45,8 +46,8 @@ class ColumnReader(BaseEstimator):  # type: ignore[misc]
 
     `places` are their positions in a table of `width` columns, for rows without names. `labels`
     are the names that the model sees. By label, `conversions` holds a reader's name and settings,
-    and `unread` the texts that counted as missing. `form` is "frame", "series", "array", or
-    "matrix" for rows that need nothing but picking.
+    and `unread` the texts that counted as missing. `form` is "frame", "series", "array",
+    "records", or "matrix" for rows that need nothing but picking.
     """
 
     def __init__(
@@ -102,7 +103,7 @@ class ColumnReader(BaseEstimator):  # type: ignore[misc]
         for name, label, trained, dtype in zip(
             self.columns, self.labels, self.dtypes, frame.dtypes, strict=True
         ):
-            if dtype.kind == "O" or dtype != trained:
+            if dtype.kind in "OU" or dtype != trained:
                 checks[label] = partial(self._conform, name, label, trained)
         return self.convert(read_columns(frame, checks) if checks else frame, self.readers())
 
@@ -114,6 +115,8 @@ class ColumnReader(BaseEstimator):  # type: ignore[misc]
         frame = read_columns(frame, readers) if readers else frame
         if self.form == "series":
             return frame.iloc[:, 0]
+        if self.form == "records":
+            return as_records(frame)
         return as_array(frame) if self.form == "array" else frame
 
     def _pick(self, X: Rows) -> pd.DataFrame:
@@ -148,8 +151,11 @@ class ColumnReader(BaseEstimator):  # type: ignore[misc]
         """The column in a form that reads as the training column did."""
         how, settings = self.conversions.get(label, ("", {}))
         unread = self.unread.get(label, ())
-        if how == "as_documents":
+        if how == "as_documents" or self.form == "records":
             return column.array
+        if column.dtype.kind == "U":  # Arrow's text.
+            column = column.astype(object)
+        trained = np.dtype(object) if trained.kind == "U" else trained
         if how in ("as_date_parts", "as_year") or (trained.kind == "M" and not how):
             return like_dates(name, column, trained, settings, unread)
         if how == "as_number" or (trained.kind in "biufm" and not how):

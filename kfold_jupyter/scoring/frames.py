@@ -13,6 +13,7 @@ from ..common.errors import InputError
 from ..common.sklearn_compat import is_search
 from ..common.types import Array
 from ..folds.splits import Splits
+from ..models.introspect import last_step
 from ..models.naming import settings_text
 from ..models.plan import library_positive
 from .metrics.base import Metric, Response
@@ -107,7 +108,7 @@ def tuning(board: ScoreTable) -> pd.DataFrame:
 def search_metric(board: ScoreTable, name: str) -> Metric:
     """The metric that a search tuned for."""
     plan = board.problem.plan(name)
-    search = plan.predictor
+    search = last_step(plan.spec.model)
     scoring = getattr(search, "scoring", None)
     if isinstance(scoring, dict | list | tuple):
         refit = search.refit if isinstance(getattr(search, "refit", None), str) else None

@@ -124,15 +124,15 @@ def failures(board: ScoreTable) -> list[str]:
 
 def treatment(board: ScoreTable) -> list[str]:
     """What was done to which column."""
+    plans = board.problem.plans
     done = {action.value: names for action, names in _actions(board).items()}
     for name, reason in board.data.left_out.items():
-        if reason is not LeftOut.TARGET:
+        if reason is not LeftOut.TARGET and not any(name in plan.columns for plan in plans):
             done.setdefault(f"left out ({reason})", []).append(name)
     lines = [
         f"{action[0].upper()}{action[1:]}: {listing(map(show, names), 40)}."
         for action, names in done.items()
     ]
-    plans = board.problem.plans
     prepared = [plan for plan in plans if plan.preparation.is_needed]
     if scaled := [plan.name for plan in prepared if plan.preparation.scaled]:
         lines.append(f"Numbers are scaled for {listing(scaled)}.")

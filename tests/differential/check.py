@@ -4,6 +4,7 @@ import contextlib
 import io
 import pickle
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -57,6 +58,10 @@ class Case:
         names = list(getattr(self.X, "columns", []))
         return f"{self.model!r}\n{self.kinds} {names}\ny={np.unique(self.y)[:4]!r} {options}"
 
+    def has(self, *kinds):
+        text = repr(self.model) + str(self.model.get_params())
+        return any(kind in text for kind in kinds)
+
     def rows(self, positions):
         return [getattr(part, "iloc", part)[positions] for part in (self.X, self.y)]
 
@@ -90,6 +95,8 @@ class Case:
 def check(seed, **backend):
     """Return the comparisons that this case allowed."""
     case = Case.of(seed)
+    if isinstance(backend.get("executor"), ThreadPoolExecutor) and case.has("SVC", "SVR"):
+        backend = {"n_jobs": 1}  # liblinear and libsvm have one generator for all threads.
     with warnings.catch_warnings(action="ignore"), THREADS.limit(limits=1):
         try:
             with contextlib.redirect_stdout(io.StringIO()):
@@ -117,7 +124,7 @@ def _check(case, backend):
         return {"refused"}
     done = {"refit"}
     _compare(case, result, (_refit(result, train) for train, _ in splits), shuffle_columns=True)
-    if expected and case.seeded and _routes_alike(case, result):
+    if expected and case.seeded and _routes_alike(case, result) and not _misreads_names(case):
         _compare(case, result, expected, shuffle_columns=False)
         done.add("scikit-learn")
     if "cannot be written out" not in (code := result.to_code()):
@@ -147,6 +154,15 @@ def _folding(case):
 def _routes_alike(case, result):
     """Weights that a model cannot pass to all of its predictors are withheld, and named."""
     return "weights" not in case.options or "takes no weights" not in repr(result)
+
+
+def _misreads_names(case):
+    """LightGBM takes a category column's name for its position, if the name is a number."""
+    dtypes = getattr(case.X, "dtypes", {})
+    return case.has("LGBM") and any(
+        dtype == "category" and isinstance(name, int) and name != place
+        for place, (name, dtype) in enumerate(dtypes.items())
+    )
 
 
 def _refit(result, train):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...common.quiet import ignoring
-from ...common.sklearn_compat import scorer_parts
+from ...common.sklearn_compat import requests_of, scorer_parts
 from ...common.types import Array, Estimator, Rows
 from ...data.target import CLASSIFICATION, REGRESSION
 from ...models.introspect import package_of
@@ -32,6 +32,7 @@ class Replay:
     function: Callable[..., Any]
     keywords: dict[str, Any] = field(default_factory=dict)
     responses: tuple[str, ...] = ("predict",)
+    weighted: bool = True
     key: Any = None  # The entry to take, if the function returns a dict.
 
     def __call__(self, sample: Sample) -> float:
@@ -40,7 +41,7 @@ class Replay:
 
     def output(self, sample: Sample) -> Any:
         target, keywords = sample.target, dict(self.keywords)
-        if sample.weights is not None:
+        if sample.weights is not None and self.weighted:
             keywords["sample_weight"] = sample.weights
         labels = target.labels(np.arange(target.n_classes))
         if target.positive is not None and self.follows_positive:
@@ -74,6 +75,10 @@ class Replay:
         return labels[found.values] if len(labels) else found.values.copy()
 
 
+def refuses_weights(scorer: Any) -> bool:
+    return requests_of(scorer).get("score", {}).get("sample_weight") is False
+
+
 def from_scorer(scorer: Any, name: str = "", source: Any = None) -> Metric:
     parts = scorer_parts(scorer)
     assert parts
@@ -88,7 +93,7 @@ def from_scorer(scorer: Any, name: str = "", source: Any = None) -> Metric:
         _task(function) if needs is Response.PREDICTIONS else CLASSIFICATION,
         lower_is_better=sign < 0,
         needs=needs,
-        direct=Replay(function, keywords, responses),
+        direct=Replay(function, keywords, responses, not refuses_weights(scorer)),
         averaged=_name(function) in _RANKING_FUNCTIONS,
         scorer=source or scorer,
     )

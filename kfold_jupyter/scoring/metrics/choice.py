@@ -16,7 +16,7 @@ from ...data.dataset import Dataset
 from ...data.target import CLASSIFICATION
 from ...models.naming import unique_names
 from ...models.prediction import Prediction
-from .adapters import Replay, accepts, from_function, from_scorer, split_metric
+from .adapters import Replay, accepts, from_function, from_scorer, refuses_weights, split_metric
 from .base import Metric, Response, Sample
 from .named import KNOWN, METRICS, USUAL, names_for
 
@@ -84,6 +84,7 @@ def checked_metrics(metrics: list[Metric], data: Dataset) -> list[Metric]:
         if (
             data.weights is not None
             and callable(function)
+            and not refuses_weights(metric.scorer)
             and not accepts(function, "sample_weight")
         ):
             raise InputError(
@@ -123,7 +124,8 @@ def _read(given: Any) -> Metric:
     # scikit-learn's own functions are known: its errors rank lowest first, however they came.
     function = scorer.function if scorer else given
     name = next((n for known, n in _library_functions().items() if known is function), None)
-    if scorer and (scorer.keywords or not name or scorer.responses != _parts(name).responses):
+    plain = scorer and name and not scorer.keywords and scorer.responses == _parts(name).responses
+    if scorer and (not plain or refuses_weights(given)):
         return from_scorer(given)
     return _by_name(name) if name else from_function(given)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from sklearn.pipeline import Pipeline
 
-from ...data.readers import as_array, read_columns
+from ...data.readers import as_array, as_records, read_columns
 from ...models.introspect import walk
 from ...models.plan import FitPlan
 from ...models.traits import LABEL_PARAMETERS
@@ -55,8 +55,8 @@ def _features(script: Script, reader: ColumnReader) -> str:
     if reader.conversions:
         readers = {label: _reader(*how) for label, how in reader.conversions.items()}
         text = source.call(read_columns, Verbatim(text), readers)
-    if reader.form == "array":
-        return source.call(as_array, Verbatim(text))
+    if reader.form in ("array", "records"):
+        return source.call(as_array if reader.form == "array" else as_records, Verbatim(text))
     return f"{text}.iloc[:, 0]" if reader.form == "series" else text
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.metrics import get_scorer, make_scorer, recall_score
 
 from ...common.sklearn_compat import scorer_parts
-from ...scoring.metrics.adapters import accepts
+from ...scoring.metrics.adapters import accepts, refuses_weights
 from ...scoring.metrics.base import Metric
 from .script import Script
 from .source import UnwritableError, Verbatim, bracketed
@@ -48,4 +48,5 @@ def _scorer(script: Script, metric: Metric) -> str:
         return call(make_scorer, Verbatim(function), response_method=parts.responses)
     elif isinstance(given, str):
         return repr(_OVER_CLASSES.get(given, given) if target.n_classes > 2 else given)
-    return script.source.scorer(parts._replace(keywords=settings, sign=metric.sign))
+    text = script.source.scorer(parts._replace(keywords=settings, sign=metric.sign))
+    return f"lambda model, X, y, **_: {text}(model, X, y)" if refuses_weights(given) else text
