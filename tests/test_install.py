@@ -28,3 +28,15 @@ def test_a_wheel_built_from_the_sdist_runs_outside_the_checkout(tmp_path):
         [sys.executable, "-c", MAIN_JOB, site], cwd=tmp_path, capture_output=True, text=True
     )
     assert done.stdout.split() == ["True", "True"], done.stderr
+
+
+def test_loading_the_extension_imports_no_slow_library():
+    code = (
+        "import sys, sklearn, IPython; known = set(sys.modules);"
+        "IPython.InteractiveShell.instance().run_line_magic('load_ext', 'kfold_jupyter');"
+        "print(*set(sys.modules) - known)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True, cwd=ROOT).split()
+    assert "kfold_jupyter" in loaded
+    slow = ("sklearn", "pandas", "matplotlib", "ipywidgets")
+    assert not [name for name in loaded if name.startswith(slow)]

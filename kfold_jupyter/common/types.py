@@ -4,6 +4,8 @@ from typing import Any, Protocol, TypeAlias
 
 from numpy.typing import NDArray
 
+CLASSIFICATION, REGRESSION = "classification", "regression"
+
 Array: TypeAlias = NDArray[Any]
 Rows: TypeAlias = Any  # A frame, a Series, an array or a sparse matrix.
 

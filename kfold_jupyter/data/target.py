@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..common.errors import InputError, suggest
-from ..common.types import Array
+from ..common.types import CLASSIFICATION, REGRESSION, Array
 from ..common.words import listing, show
 from .columns import NUMBER_OBJECTS, Kind, is_numeric, read_column, sorted_levels
 from .notation import MISSING_MARKS, Notation
@@ -247,6 +247,3 @@ def _positive_class(classes: Array, counts: Array, wanted: Any) -> int | None:
 def _plain(label: Any) -> str:
     text = str(label).strip().lower().removesuffix(".0")
     return {"true": "1", "false": "0"}.get(text, text)
-
-
-CLASSIFICATION, REGRESSION = "classification", "regression"

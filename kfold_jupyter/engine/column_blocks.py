@@ -82,10 +82,15 @@ def _block(steps: list[Estimator], rows: pd.DataFrame) -> Rows:
         return np.asfortranarray(numbers, float if widens else None)
     columns = [column for _, column in rows.items()]
     if first is not None and _is_plain_encoder(first) and all(map(_is_complete_text, columns)):
-        # Codes in sorted order make the very same matrix.
-        coded = map(pd.factorize, columns)
-        return np.array([w.to_numpy(dtype=object).argsort().argsort()[c] for c, w in coded]).T
+        return np.array([_sorted_codes(column.array) for column in columns]).T
     return rows
+
+
+def _sorted_codes(text: Any) -> Any:
+    """An encoder makes the very same matrix of these as of the text."""
+    is_coded = isinstance(text, pd.Categorical)
+    codes, words = (text.codes, text.categories) if is_coded else pd.factorize(text)
+    return np.asarray(words, dtype=object).argsort().argsort()[codes]
 
 
 def _is_plain_encoder(step: Estimator) -> bool:

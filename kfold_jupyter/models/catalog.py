@@ -10,9 +10,8 @@ from sklearn.preprocessing import MaxAbsScaler, StandardScaler
 
 from ..common.errors import InputError
 from ..common.sklearn_compat import l1_penalty
-from ..common.types import Estimator
+from ..common.types import CLASSIFICATION, Estimator
 from ..data.dataset import Dataset
-from ..data.target import CLASSIFICATION
 
 Maker = Callable[[], Estimator]
 _LARGE_TABLE = 50_000

@@ -11,8 +11,7 @@ from sklearn.base import clone
 from sklearn.pipeline import FeatureUnion, Pipeline
 
 from ..common.sklearn_compat import clones_plainly, defaults, estimator_type, tags_of
-from ..common.types import Estimator
-from ..data.target import CLASSIFICATION, REGRESSION
+from ..common.types import CLASSIFICATION, REGRESSION, Estimator
 
 LIBRARIES = frozenset(["sklearn", "imblearn", "lightgbm", "xgboost", "catboost"])
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..common.errors import InputError, suggest
+from ..common.types import CLASSIFICATION, REGRESSION
 from ..common.words import show
-from ..data.target import CLASSIFICATION, REGRESSION
 from .catalog import CATALOG, quick_names
 from .grid import Grid
 from .introspect import is_model, task_of, unfitted_copy

@@ -76,17 +76,19 @@ class Preparation:
             return rows
         readers = reader.readers()
         for name, label in zip(self.columns, reader.labels, strict=True):
-            how = reader.conversions.get(label, ("as_documents",))[0]
+            how, settings = reader.conversions.get(label, ("as_documents", {}))
             if how != "as_documents" and not is_numeric(data.dtypes[name]):
                 column = data.column(name)
                 if len(column.levels) or column.kind is _KIND_READ_BY.get(how):
-                    readers[label] = partial(_from_parsed, readers[label], data.parsed(name))
+                    is_final = how == "as_category" and settings["levels"] == column.levels.tolist()
+                    read = None if is_final else readers[label]
+                    readers[label] = partial(_from_parsed, read, data.parsed(name))
         labels = pd.Index(reader.labels, tupleize_cols=False)
         return reader.convert(as_frame(rows).set_axis(labels, axis=1), readers)
 
 
-def _from_parsed(read: Callable[[pd.Series], Any], parsed: Any, raw: pd.Series) -> Any:
-    return read(pd.Series(parsed, copy=False))
+def _from_parsed(read: Callable[[pd.Series], Any] | None, parsed: Any, raw: pd.Series) -> Any:
+    return read(pd.Series(parsed, copy=False)) if read else parsed
 
 
 def as_given(data: Dataset, columns: list[Any], forbidden: str | None = "") -> Preparation:

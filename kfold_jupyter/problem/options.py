@@ -8,13 +8,12 @@ import numpy as np
 
 from ..common.checks import is_whole
 from ..common.errors import InputError, suggest
+from ..common.types import CLASSIFICATION, REGRESSION
 from ..common.words import listing, show
-from ..data.target import CLASSIFICATION, REGRESSION
-from ..folds.make import Folding
 
 
 def _option(default: Any, reads: str, summary: str) -> Any:
-    """`reads` says how the magic reads the flag's text; see `notebook.flags`."""
+    """`reads` says how the magic reads the flag's text; see `notebook.magic.flags`."""
     return field(default=default, metadata={"reads": reads, "summary": summary})
 
 
@@ -47,10 +46,6 @@ class Options:
                     f"There is no option {name!r}. {suggest(name, DEFAULTS, 'options')}"
                 )
         return cls(**given)
-
-    @property
-    def folding(self) -> Folding:
-        return Folding(**{each.name: getattr(self, each.name) for each in fields(Folding)})
 
     @property
     def fixed_by(self) -> str:

@@ -1,6 +1,6 @@
 """Everything that an evaluation needs, checked before any fit."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from ..common.errors import InputError
@@ -8,7 +8,7 @@ from ..common.machine import require_memory
 from ..data.dataset import Dataset, read_dataset
 from ..data.table import Table
 from ..folds.custom import read_folds
-from ..folds.make import Structure, make_folds
+from ..folds.make import Folding, Structure, make_folds
 from ..folds.splits import Splits
 from ..models.plan import FitPlan
 from ..models.planner import plan_models
@@ -30,9 +30,7 @@ class Problem:
 
     def refolded(self, **changes: Any) -> "Problem":
         options = replace(self.options, **changes)
-        return replace(
-            self, options=options, splits=make_folds(Structure.of(self.data), options.folding)
-        )
+        return replace(self, options=options, splits=_folds(self.data, options))
 
 
 def build_problem(
@@ -52,7 +50,7 @@ def build_problem(
     else:
         data = _read_with_hint(table, y, task, task_hint, options)
     if options.cv is None:
-        splits = make_folds(Structure.of(data), options.folding)
+        splits = _folds(data, options)
     else:
         splits = read_folds(options.cv, data, options.seed)
     require_memory(
@@ -83,3 +81,8 @@ def _read_with_hint(
 def _reads_alike(earlier: Problem, options: Options, task: str | None) -> bool:
     same = all(getattr(earlier.options, n) is getattr(options, n) for n in _DATA_OPTIONS)
     return same and task in (None, earlier.data.target.task)
+
+
+def _folds(data: Dataset, options: Options) -> Splits:
+    folding = Folding(**{each.name: getattr(options, each.name) for each in fields(Folding)})
+    return make_folds(Structure.of(data), folding)

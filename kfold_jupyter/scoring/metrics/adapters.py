@@ -9,8 +9,7 @@ import numpy as np
 
 from ...common.quiet import ignoring
 from ...common.sklearn_compat import requests_of, scorer_parts
-from ...common.types import Array, Estimator, Rows
-from ...data.target import CLASSIFICATION, REGRESSION
+from ...common.types import CLASSIFICATION, REGRESSION, Array, Estimator, Rows
 from ...models.introspect import package_of
 from ...models.naming import settings_text
 from .base import Metric, Response, Sample

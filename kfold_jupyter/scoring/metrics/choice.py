@@ -11,9 +11,9 @@ from sklearn.metrics import get_scorer, get_scorer_names
 
 from ...common.errors import InputError, suggest
 from ...common.sklearn_compat import ScorerParts, scorer_parts
+from ...common.types import CLASSIFICATION
 from ...common.words import listing, show
 from ...data.dataset import Dataset
-from ...data.target import CLASSIFICATION
 from ...models.naming import unique_names
 from ...models.prediction import Prediction
 from .adapters import Replay, accepts, from_function, from_scorer, refuses_weights, split_metric
