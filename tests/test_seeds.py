@@ -170,3 +170,8 @@ def test_a_grid_cannot_take_the_seed_away(diabetes):
     }
     result = kj.evaluate(searches, *diabetes, k=3)
     assert_allclose(folds_of(result, "None"), folds_of(result, "0"))
+
+
+def test_the_seed_is_named_only_where_it_matters(diabetes):
+    models = {"exact": Ridge(), "sampling": Ridge(solver="sag")}
+    assert "Unseeded parts of sampling follow" in repr(kj.evaluate(models, *diabetes, k=2))

@@ -11,7 +11,7 @@ from ..common.sklearn_compat import seed_target_encoder
 from ..common.types import Estimator
 from ..folds.custom import seed_splitter
 from .introspect import has_parameters, is_a, is_estimator, package_of, parameters, unfitted_copy
-from .traits import CATBOOST, is_library
+from .traits import CATBOOST, ignores_seed, is_library
 
 _SEED_NAMES = ("random_state", "seed", "random_seed")
 _ALTERNATIVES = ("param_grid", "param_distributions")
@@ -57,7 +57,7 @@ class _Seeder:
         elif ("random_state" in settings or is_a(part, CATBOOST)) and all(
             settings.get(name) is None for name in _SEED_NAMES
         ):
-            self.needed = True
+            self.needed |= not ignores_seed(part)
             if is_a(part, CATBOOST):
                 part.set_params(random_state=seed)
             else:
@@ -71,6 +71,7 @@ class _Seeder:
 
     def _visit_siblings(self, values: Any, seed: int, name: str) -> None:
         for key in values if name in _ALTERNATIVES and isinstance(values, dict) else ():
+            self.needed |= key.endswith(("solver", "selection"))
             if key.endswith("random_state") and isinstance(values[key], list | tuple):
                 self.needed |= None in values[key]
                 values[key] = [seed if each is None else each for each in values[key]]

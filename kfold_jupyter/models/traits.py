@@ -430,6 +430,15 @@ def draws_by_target(step: Estimator) -> bool:
     return type(step).__name__ in ("RandomUnderSampler", "RandomOverSampler")
 
 
+def ignores_seed(part: Estimator) -> bool:
+    """Whether it is a linear model whose solver draws nothing."""
+    if not is_library(part):
+        return False
+    if is_a(part, "_BaseRidge", "LogisticRegression"):
+        return part.solver not in ("sag", "saga", "liblinear")
+    return is_a(part, "ElasticNet") and part.selection == "cyclic"
+
+
 def draws_rows(part: Estimator) -> bool:
     """Whether it fits its parts on rows of its own choosing."""
     drawers = ("BaseBagging", "AdaBoostRegressor", "RUSBoostClassifier", "RANSACRegressor")
