@@ -3,9 +3,9 @@
 import subprocess
 import sys
 from functools import partial
+from importlib.util import find_spec
 
 import numpy as np
-from cvmatrix import CVMatrix
 from sklearn.base import clone
 from sklearn.model_selection import KFold, StratifiedKFold
 
@@ -26,6 +26,8 @@ def cold_seconds(number):
 
 
 def with_cvmatrix(work):
+    from cvmatrix import CVMatrix
+
     matrices = CVMatrix(scale_Y=False, ddof=0, copy=False)
     matrices.fit(work.X, work.y[:, None])
     scores = []
@@ -64,12 +66,12 @@ def main(only=()):
         row(title, span(theirs), span(ours), f"{theirs / ours:,.1f}x", goal, *others)
     if only:
         return
-    work = workloads.wide_ridge()
-    np.testing.assert_allclose(with_cvmatrix(work), work.ours()[0])
-    times = race({"ours": work.ours, "theirs": partial(with_cvmatrix, work)})
-    print(
-        f"\nScaled ridge, 150,000 x 120: {span(times['ours'])}; cvmatrix {span(times['theirs'])}."
-    )
+    print()
+    if find_spec("cvmatrix"):
+        work = workloads.wide_ridge()
+        np.testing.assert_allclose(with_cvmatrix(work), work.ours()[0])
+        times = race({"ours": work.ours, "theirs": partial(with_cvmatrix, work)})
+        print(f"Wide ridge: {span(times['ours'])}; cvmatrix {span(times['theirs'])}.")
     work = workloads.forests({})
     times = race({"ours": work.ours, "bare": partial(bare_fits, work)})
     print(f"One forest: {span(times['ours'])}; its bare fits on one core {span(times['bare'])}.")
