@@ -52,8 +52,12 @@ def r2(tallies: Array, target: Target) -> Array:
 
 
 def surprise(sample: Sample) -> Array:
-    assert sample.prediction.proba is not None
-    given = sample.prediction.proba[np.arange(len(sample.truth)), sample.truth]
+    proba = sample.prediction.proba
+    assert proba is not None
+    if proba.shape[1] == 2:  # From one column, so that it rounds as scikit-learn's scorer does.
+        given = np.where(sample.truth == 1, proba[:, 1], 1 - proba[:, 1])
+    else:
+        given = proba[np.arange(len(sample.truth)), sample.truth]
     least = np.finfo(given.dtype).eps
     return np.asarray(-np.log(np.clip(given, least, 1 - least), dtype=float))
 
