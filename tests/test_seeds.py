@@ -3,6 +3,7 @@
 import pickle
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import TargetEncoder
+from sklearn.svm import LinearSVR
 from sklearn.tree import ExtraTreeRegressor
 
 import kfold_jupyter as kj
@@ -175,3 +177,11 @@ def test_a_grid_cannot_take_the_seed_away(diabetes):
 def test_the_seed_is_named_only_where_it_matters(diabetes):
     models = {"exact": Ridge(), "sampling": Ridge(solver="sag")}
     assert "Unseeded parts of sampling follow" in repr(kj.evaluate(models, *diabetes, k=2))
+
+
+def test_liblinear_repeats_itself_in_threads(rng):
+    X, y = rng.normal(size=(3000, 10)), rng.normal(size=3000)
+    model = LinearSVR(max_iter=50, random_state=0)
+    with ThreadPoolExecutor(4) as executor:
+        result = kj.evaluate(model, X, y, executor=executor, cache=False)
+    assert_allclose(predicted(result), cross_val_predict(model, X, y, cv=result.splits))

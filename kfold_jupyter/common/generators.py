@@ -12,6 +12,8 @@ import numpy as np
 
 from .isolation import on_main_thread
 
+C_GENERATOR = threading.RLock()  # Held by a fit that seeds and uses liblinear's or libsvm's.
+
 
 @dataclass(frozen=True, eq=False)
 class RandomStates:

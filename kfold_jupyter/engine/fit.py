@@ -11,7 +11,7 @@ import numpy as np
 import sklearn
 from sklearn.base import clone
 
-from ..common.generators import Draws
+from ..common.generators import C_GENERATOR, Draws
 from ..common.isolation import capture_output
 from ..common.log import log
 from ..common.types import Array, Estimator, Rows
@@ -189,6 +189,8 @@ class _Fits:
             stack.enter_context(sklearn.config_context(**self.config))
             if not stage.library_only or self.task.outputs:
                 trace.draws = stack.enter_context(generators.for_own_code(stage.key, trace.draws))
+            if stage.draws_in_c:
+                stack.enter_context(C_GENERATOR)
             try:
                 with capture_output(self.echo) as captured:
                     yield

@@ -57,7 +57,7 @@ class Sharing:
         reads = not (preparation.only_picks or plan.is_pairwise)
         rows = partial(data.select, plan.columns) if reads else partial(preparation.read, data)
         model = plan.estimator(reads)
-        final = Stage(model, id(model), plan.library_only)
+        final = Stage(model, id(model), plan.library_only, draws_in_c=traits.draws_in_c(model))
         source = self._source((id(preparation), reads), rows)
         return Chain(source, [], final, plan.training, plan.is_pairwise)
 
@@ -98,6 +98,7 @@ class Sharing:
             flat=known
             and package_of(estimator) == "sklearn"
             and all(v is None or np.isscalar(v) for v in parameters(estimator).values()),
+            draws_in_c=traits.draws_in_c(estimator),
         )
         return self._stages[seen]
 

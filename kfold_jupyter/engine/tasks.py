@@ -24,6 +24,7 @@ class Stage:
     takes_codes: bool = False  # Class codes give the same fit as the labels, and are quicker.
     preserves_input: bool = False
     flat: bool = False  # Holds no other estimator, so a shallow copy is a clone.
+    draws_in_c: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -439,6 +439,14 @@ def ignores_seed(part: Estimator) -> bool:
     return is_a(part, "ElasticNet") and part.selection == "cyclic"
 
 
+def draws_in_c(model: Estimator) -> bool:
+    """Whether it draws from liblinear's or libsvm's generator, which all threads share."""
+    return any(is_a(part, "LinearSVC", "LinearSVR") for part in parts_of(model)) or any(
+        (name == "solver" and value == "liblinear") or (name == "probability" and value is True)
+        for name, value in _settings(model)
+    )
+
+
 def draws_rows(part: Estimator) -> bool:
     """Whether it fits its parts on rows of its own choosing."""
     drawers = ("BaseBagging", "AdaBoostRegressor", "RUSBoostClassifier", "RANSACRegressor")

@@ -4,7 +4,6 @@ import contextlib
 import io
 import pickle
 import warnings
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -95,8 +94,6 @@ class Case:
 def check(seed, **backend):
     """Return the comparisons that this case allowed."""
     case = Case.of(seed)
-    if isinstance(backend.get("executor"), ThreadPoolExecutor) and case.has("SVC", "SVR"):
-        backend = {"n_jobs": 1}  # liblinear and libsvm have one generator for all threads.
     with warnings.catch_warnings(action="ignore"), THREADS.limit(limits=1):
         try:
             with contextlib.redirect_stdout(io.StringIO()):
