@@ -409,7 +409,7 @@ def test_a_model_that_takes_missing_values_despite_its_tags_gets_them(leavers, m
     X, y, _ = leavers
     X = X.assign(c=X.c.where(y < 1))
     try:
-        clone(model).fit(X, y)
+        clone(model).fit(X, y).predict(X)
     except ValueError:
         pytest.skip("This release of scikit-learn refuses them.")
     assert_as_sklearn(kj.evaluate(model, X, y, k=3), model, X, y)
@@ -434,13 +434,12 @@ def test_any_setting_that_counts_on_an_id_keeps_it(leavers, model):
 def test_weights_reach_a_wrapped_predictor(leavers, rng):
     X, y, labels = leavers
     weights = rng.uniform(0.1, 4, len(X))
-    for model, target in [
-        (RFE(Ridge(50), n_features_to_select=2), y),
-        (BaggingRegressor(GridSearchCV(scaled(Ridge()), {}, cv=2), 2, random_state=0), y),
-    ]:
-        result = kj.evaluate(model, X, target, k=3, weights=weights)
-        with sklearn.config_context(enable_metadata_routing=False):
-            assert_as_sklearn(result, model, X, target, params={"sample_weight": weights})
+    models = [RFE(Ridge(50), n_features_to_select=2)]
+    if not sklearn.__version__.startswith(("1.6", "1.7")):  # Their bagging refuses this.
+        models.append(BaggingRegressor(GridSearchCV(scaled(Ridge()), {}, cv=2), 2, random_state=0))
+    for model in models:
+        result = kj.evaluate(model, X, y, k=3, weights=weights)
+        assert_as_sklearn(result, model, X, y, params={"sample_weight": weights})
     result = kj.evaluate(
         FixedThresholdClassifier(LogisticRegression()), X, labels, k=3, weights=weights
     )
