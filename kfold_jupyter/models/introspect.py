@@ -2,7 +2,7 @@
 
 import copy
 import inspect
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
@@ -162,3 +162,12 @@ def task_of(estimator: Estimator) -> str | None:
     kind = estimator_type(last_step(estimator))
     task: str | None = {"classifier": CLASSIFICATION, "regressor": REGRESSION}.get(kind, kind)
     return task
+
+
+def map_scorers(change: Callable[[Any], Any], scoring: Any) -> Any:
+    """Apply `change` to each scorer of a `scoring` parameter. Several come back as a dict."""
+    if isinstance(scoring, list | tuple | set):
+        scoring = {name: name for name in scoring}
+    if isinstance(scoring, dict):
+        return {name: map_scorers(change, each) for name, each in scoring.items()}
+    return change(scoring)

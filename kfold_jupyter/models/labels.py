@@ -1,6 +1,7 @@
 """Fit a classifier's settings to the labels, and code those where it cannot take them."""
 
 import copy
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from ..common.sklearn_compat import with_positive_label
 from ..common.types import Estimator
 from ..data.target import Target
 from . import traits
-from .introspect import active_steps, is_a, library_bases, parts_of
+from .introspect import active_steps, is_a, library_bases, map_scorers, parts_of
 from .wrappers import CodedLabels, recode_labels
 
 
@@ -45,14 +46,10 @@ def _aim_scorers(model: Estimator, positive: Any) -> None:
     coded = {id(part) for coder in coders for part in parts_of(coder)}
     for part, sees_codes in traits.label_one_scorers(model):
         if not (sees_codes or id(part) in coded):
-            vars(part)["scoring"] = _aimed(part.scoring, positive)
+            vars(part)["scoring"] = map_scorers(partial(_aimed, positive=positive), part.scoring)
 
 
 def _aimed(scoring: Any, positive: Any) -> Any:
-    if isinstance(scoring, list | tuple | set):
-        scoring = {name: name for name in scoring}
-    if isinstance(scoring, dict):
-        return {name: _aimed(each, positive) for name, each in scoring.items()}
     if not traits.scores_label_one(scoring):
         return scoring
     return with_positive_label(get_scorer(scoring), positive)

@@ -1,6 +1,7 @@
 """How row weights reach a model."""
 
 import inspect
+from functools import partial
 from typing import Any
 
 from sklearn import config_context, get_config
@@ -11,7 +12,16 @@ from sklearn.utils.validation import has_fit_parameter
 
 from ..common.sklearn_compat import is_search, requests_of, scorer_parts
 from ..common.types import Estimator
-from .introspect import active_steps, children, is_a, last_step, members, parts_of, walk
+from .introspect import (
+    active_steps,
+    children,
+    is_a,
+    last_step,
+    map_scorers,
+    members,
+    parts_of,
+    walk,
+)
 from .traits import SEMI_SUPERVISED, final_estimators, is_library, is_sampler
 from .wrappers import CodedLabels
 
@@ -96,7 +106,7 @@ def request_weights(part: Any, wanted: bool) -> None:
         if WEIGHT not in known.get(method, {}) and _takes_weights(part, method):
             getattr(part, f"set_{method}_request")(sample_weight=wanted)
     if vars(part).get("scoring") is not None:
-        part.scoring = _requesting(part.scoring, wanted)
+        part.scoring = map_scorers(partial(_requesting, wanted=wanted), part.scoring)
     for child in children(part):
         is_step = isinstance(part, Pipeline) and child is not part.steps[-1][1]
         predicts = hasattr(type(last_step(child)), "predict")
@@ -109,10 +119,6 @@ def _takes_weights(part: Any, method: str) -> bool:
 
 
 def _requesting(scoring: Any, wanted: bool) -> Any:
-    if isinstance(scoring, list | tuple | set):
-        scoring = {name: name for name in scoring}
-    if isinstance(scoring, dict):
-        return {name: _requesting(each, wanted) for name, each in scoring.items()}
     if isinstance(scoring, str) and scoring not in get_scorer_names():
         return scoring  # Such as a booster's own "loss".
     scorer = get_scorer(scoring)
