@@ -202,6 +202,14 @@ def test_a_scorer_that_returns_a_dict_gives_several_metrics(diabetes, n_jobs):
     assert "single split" in result.versus_holdout(2).sentence
 
 
+def test_a_scorer_of_any_signature_gets_the_model(binary):
+    model = LogisticRegression()
+    result = kj.evaluate(model, *binary, metric=m.check_scoring(model, ["f1", "recall"]))
+    assert_allclose(
+        folds_of(result), ms.cross_val_score(model, *binary, cv=result.splits, scoring="f1")
+    )
+
+
 def test_a_function_that_returns_a_dict_gives_several_metrics(diabetes):
     def both(y_true, y_pred):
         return {"explained": m.r2_score(y_true, y_pred), "top": y_pred.max()}

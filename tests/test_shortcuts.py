@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import ExtraTreesRegressor, RandomForestClassifier
 from sklearn.impute import SimpleImputer
@@ -211,6 +212,25 @@ def test_scaling_is_scikit_learns_to_the_last_digit(seed, quirks, n_rows):
     train, test = fit_transform(StandardScaler(), X, None, X[:5], owned=False)
     assert_allclose(train, scaler.transform(X), rtol=1e-15)
     assert_allclose(test, scaler.transform(X[:5]), rtol=1e-15)
+
+
+@given(SEEDS, st.sampled_from("CF"), st.booleans(), st.sampled_from([0.02, 0.9]))
+def test_imputing_and_one_hot_are_scikit_learns_to_the_last_digit(seed, order, option, share):
+    rng = np.random.default_rng(seed)
+    shape = (rng.choice([12, 400]), rng.integers(1, 5))
+    numbers = np.where(rng.random(shape) < share, np.nan, rng.lognormal(size=shape))
+    for step, X in [
+        (SimpleImputer(add_indicator=option, keep_empty_features=True), numbers),
+        (OneHotEncoder(handle_unknown="ignore", sparse_output=option), rng.poisson(4, shape)),
+    ]:
+        train, test = (np.array(side, order=order) for side in (X[5:], X[:5]))
+        found = fit_transform(clone(step), train, None, test, owned=False)
+        expected = step.fit_transform(train), step.transform(test)
+        for ours, theirs in zip(found, expected, strict=True):
+            assert (type(ours), ours.dtype) == (type(theirs), theirs.dtype)
+            if isinstance(ours, np.ndarray):
+                assert_array_equal(ours.sum(axis=0), theirs.sum(axis=0))  # Same layout.
+            assert (ours != theirs).sum() == 0
 
 
 def families():

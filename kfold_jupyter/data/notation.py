@@ -56,15 +56,13 @@ class Notation:
 
 def filled(words: pd.Series, counts: Array) -> tuple[pd.Series, Array]:
     """The distinct words that occur and do not mark a missing value, with their row counts."""
-    keep = (counts > 0) & np.array(
-        [word.lower() not in MISSING_MARKS for word in words], dtype=bool
-    )
+    keep = (counts > 0) & np.array([w.lower() not in MISSING_MARKS for w in words.tolist()], bool)
     return words[keep], counts[keep]
 
 
 def number_notation(words: pd.Series, counts: Array) -> Notation | None:
     """How the words read as numbers, if most do and they are not codes."""
-    marks = [word for word in words[counts > 0] if word and word.lower() in MISSING_MARKS]
+    occurring = words[counts > 0]
     words, counts = filled(words, counts)
     if words.empty:
         return None
@@ -74,6 +72,7 @@ def number_notation(words: pd.Series, counts: Array) -> Notation | None:
         POINT_NUMBER.fullmatch(word) or COMMA_NUMBER.fullmatch(word) for word in words[:_SAMPLE]
     ):
         return None
+    marks = [word for word in occurring if word and word.lower() in MISSING_MARKS]
     point, comma = (
         words.str.fullmatch(form).to_numpy(dtype=bool) for form in (POINT_NUMBER, COMMA_NUMBER)
     )

@@ -57,13 +57,16 @@ def as_records(frame: pd.DataFrame) -> pd.Series:
     return pd.Series([{k: v for k, v in row.items() if pd.isna(v) is not True} for row in rows])
 
 
+def trimmed(value: Any) -> str:
+    return " ".join(str(value).split())
+
+
 def distinct_text(column: pd.Series) -> tuple[Any, pd.Series]:
     """Each row's code, and the trimmed text of each code. A missing value is the empty text."""
     if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
         column = column.map(str, na_action="ignore")
     codes, values = pd.factorize(column)
-    words = [" ".join(str(value).split()) for value in values.tolist()]
-    return codes, pd.Series([*words, ""], dtype=object)
+    return codes, pd.Series([*map(trimmed, values.tolist()), ""], dtype=object)
 
 
 def as_text(column: pd.Series) -> Any:

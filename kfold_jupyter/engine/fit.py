@@ -62,6 +62,8 @@ class _Fits:
         self.job, self.task, self.echo = job, task, echo
         self.train_rows, self.test_rows = task.fold.train, task.fold.test
         self.config = job.config
+        measures = [job.measures[name] for name in task.outputs]
+        self._own_measures = not all(getattr(each, "library_only", False) for each in measures)
         if all(n in job.validated and job.chains[n].library_only for n in task.models):
             self.config = job.config | {"skip_parameter_validation": True}
 
@@ -187,7 +189,7 @@ class _Fits:
         generators = self.job.generators
         with ExitStack() as stack:
             stack.enter_context(sklearn.config_context(**self.config))
-            if not stage.library_only or self.task.outputs:
+            if not stage.library_only or self._own_measures:
                 trace.draws = stack.enter_context(generators.for_own_code(stage.key, trace.draws))
             if stage.draws_in_c:
                 stack.enter_context(C_GENERATOR)

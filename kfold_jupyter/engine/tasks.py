@@ -10,7 +10,8 @@ from ..folds.splits import Fold
 from ..models.training import Training
 
 # An output beside the predictions. It is called with the fitted model, the test rows as that
-# model takes them, their labels and their positions.
+# model takes them, their labels and their positions. One that calls none of the user's code may
+# say so with `library_only`.
 Measure = Callable[[Estimator, Rows, Any, Array], Any]
 
 

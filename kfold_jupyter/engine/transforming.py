@@ -3,13 +3,16 @@
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn import get_config
 
 from ..common.sklearn_compat import output_format
 from ..common.types import Array, Estimator, Rows
+from ..models.introspect import changed_parameters
 from .shortcuts.protocol import is_exactly
 
 _EPSILON = np.finfo(float).eps
+_MOST_CODES = 10_000
 
 
 def fit_transform(
@@ -23,6 +26,10 @@ def fit_transform(
             return (
                 _standardize(train, test, mean, owned) if is_plain_scaler(step) else (train, test)
             )
+        if getattr(step, "strategy", "") == "mean" and (filled := _fill_means(step, train, test)):
+            return filled
+    if _is_plain_one_hot(step) and _are_codes(train) and _are_codes(test):
+        return _one_hot(train, test, step.sparse_output)
     if hasattr(step, "fit_transform"):
         return step.fit_transform(train, y), step.transform(test)
     return step.fit(train, y).transform(train), step.transform(test)
@@ -65,3 +72,51 @@ def _standardize(train: Array, test: Array, mean: Array, owned: bool) -> tuple[A
     scale = np.sqrt(np.where(within_rounding, 1.0, variance))
     train /= scale
     return train, (test - mean) / scale
+
+
+def _fill_means(imputer: Estimator, train: Array, test: Array) -> tuple[Array, Array] | None:
+    """SimpleImputer's result, or None for an empty or infinite column, which it must judge."""
+    missing = np.isnan(train)
+    with np.errstate(all="ignore"):
+        means = np.nansum(train, axis=0) / (len(train) - missing.sum(axis=0))
+    if not np.isfinite(means).all() or np.isinf(test).any():
+        return None
+    flagged = np.flatnonzero(missing.any(axis=0) & bool(imputer.add_indicator))
+
+    def fill(rows: Array, absent: Array) -> Array:
+        filled = rows.copy(order="K")
+        np.copyto(filled, means, where=absent)
+        return np.hstack([filled, absent[:, flagged]]) if len(flagged) else filled
+
+    return fill(train, missing), fill(test, np.isnan(test))
+
+
+def _is_plain_one_hot(step: Estimator) -> bool:
+    if not (is_exactly(step, "OneHotEncoder") and gives_arrays(step)):
+        return False
+    changed = changed_parameters(step)
+    as_matrix = get_config().get("sparse_interface", "spmatrix") == "spmatrix"
+    valid = as_matrix and changed.pop("sparse_output", False) is False
+    return valid and changed.pop("handle_unknown", "") == "ignore" and not changed
+
+
+def _are_codes(X: Rows) -> bool:
+    whole = type(X) is np.ndarray and X.ndim == 2 and X.dtype == np.intp and X.size > 0
+    return bool(whole and X.min() >= 0 and X.max() < _MOST_CODES)
+
+
+def _one_hot(train: Array, test: Array, as_sparse: bool) -> tuple[Rows, Rows]:
+    """OneHotEncoder's result by table look-up, where it sorts and searches each column."""
+    starts = np.cumsum([0, *(np.maximum(train.max(axis=0), test.max(axis=0)) + 1)])
+    seen = np.bincount((train + starts[:-1]).ravel(), minlength=starts[-1]) > 0
+    place = np.cumsum(seen) - 1
+
+    def encode(codes: Array) -> Rows:
+        cells = codes + starts[:-1]
+        known = seen[cells]
+        bounds = np.append(0, np.cumsum(known.sum(axis=1)))
+        parts = (np.ones(bounds[-1]), place[cells][known], bounds)
+        matrix = sparse.csr_matrix(parts, shape=(len(codes), place[-1] + 1))
+        return matrix if as_sparse else matrix.toarray()
+
+    return encode(train), encode(test)

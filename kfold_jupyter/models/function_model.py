@@ -83,8 +83,10 @@ def as_estimator(function: Callable[..., Any], target: Target) -> Any:
     return (FunctionClassifier if target.n_classes else FunctionRegressor)(function, target.classes)
 
 
-def predict_any(model: Any, X: Rows, classes: Array | None, copy: bool) -> Prediction:
+def predict_any(
+    model: Any, X: Rows, classes: Array | None, copy: bool, scored: bool = True
+) -> Prediction:
     """`predict`, but a function is called once only and may return labels or probabilities."""
     if not isinstance(final := last_step(model), FunctionModel):
-        return predict(model, X, classes, copy)
+        return predict(model, X, classes, copy, scored)
     return final.prediction(X if final is model else model[:-1].transform(X))

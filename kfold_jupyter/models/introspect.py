@@ -67,8 +67,13 @@ def changed_parameters(estimator: Estimator) -> dict[str, Any]:
     return {
         name: value
         for name, value in parameters(estimator).items()
-        if name not in usual or repr(value) != repr(usual[name])
+        if name not in usual or not _is_same(value, usual[name])
     }
+
+
+def _is_same(value: Any, usual: Any) -> bool:
+    # By repr, since arrays have no truth value. That is slow, so the type is compared first.
+    return value is usual or (type(value) is type(usual) and repr(value) == repr(usual))
 
 
 def walk(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
@@ -87,9 +92,7 @@ def children(value: Any) -> list[Any]:
     if is_a(value, "FrozenEstimator"):
         return []
     if has_parameters(value):
-        value = (
-            value.get_params(deep=False) if package_of(value) != "sklearn" else parameters(value)
-        )
+        value = parameters(value)
     if not isinstance(value, list | tuple | dict):
         return []
     found = []

@@ -11,6 +11,7 @@ from sklearn.pipeline import Pipeline
 from ..common.errors import InputError
 from ..common.sklearn_compat import with_positive_label
 from ..common.types import Estimator
+from ..data.readers import trimmed
 from ..data.target import Target
 from . import traits
 from .introspect import active_steps, is_a, library_bases, map_scorers, parts_of
@@ -28,11 +29,9 @@ def for_labels(model: Estimator, target: Target, name: str) -> Estimator:
             "Number the classes from 0, and keep -1 for those rows."
         )
     # The labels have lost their stray spaces, so the settings that name them must too.
-    trimmed = {
-        text: " ".join(text.split()) for text in traits.named_labels(model) if isinstance(text, str)
-    }
-    if any(text != label and label in labels for text, label in trimmed.items()):
-        recode_labels(model, trimmed)
+    label_of = {text: trimmed(text) for text in traits.named_labels(model) if isinstance(text, str)}
+    if any(text != label and label in labels for text, label in label_of.items()):
+        recode_labels(model, label_of)
     if _needs_codes(model, target):
         model = _wrapped(model, target)
     if target.positive is not None and 1 not in labels:

@@ -148,7 +148,9 @@ class ModelInputs:
         return needs.takes_missing or not any(data.column(name).missing.any() for name in columns)
 
     def _refuse_infinities(self) -> None:
-        for column in () if self.data.finite else self.data.columns:
+        data = self.data
+        fractional = (name for name in data.features if data.dtypes[name].kind not in "biu")
+        for column in () if data.finite else map(data.column, fractional):
             if column.kind is Kind.NUMBER and (found := int(np.isinf(column.values).sum())):
                 raise InputError(
                     f"Column {show(column.name)} is infinite in {count(found, 'row')}, often from "

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from sklearn.pipeline import Pipeline
@@ -16,27 +16,29 @@ _INCIDENTAL = frozenset(["random_state", "n_jobs", "verbose", "verbosity", "max_
 _LONGEST_SETTINGS = 40
 
 
-def model_names(model: Any) -> list[str]:
-    """Names from the shortest to the most telling."""
+def model_names(model: Any) -> Iterator[str]:
+    """Names from the shortest to the most telling, which are slow to make and seldom needed."""
     if isinstance(model, str):
-        return [model]
+        yield model
+        return
     if not hasattr(model, "fit"):
         name = getattr(getattr(model, "func", model), "__name__", type(model).__name__)
-        return ["function" if name == "<lambda>" else name]
+        yield "function" if name == "<lambda>" else name
+        return
     steps = active_steps(model) if isinstance(model, Pipeline) else [model]
-    return [
-        _step_name(last_step(model), brief=True),
-        " + ".join(_step_name(step, brief=True) for step in steps),
-        " + ".join(_step_name(step, brief=False) for step in steps),
-    ]
+    yield _step_name(last_step(model), brief=True)
+    yield " + ".join(_step_name(step, brief=True) for step in steps)
+    yield " + ".join(_step_name(step, brief=False) for step in steps)
 
 
-def distinguish(choices: list[list[str]]) -> list[str]:
-    """For each list of names, the first that no other model shares."""
-    names = [each[0] for each in choices]
-    for level in (1, 2):
+def distinguish(choices: list[Iterator[str]]) -> list[str]:
+    """For each series of names, the first that no other model shares."""
+    names = longer = [next(each) for each in choices]
+    for _ in range(2):
         uses = Counter([*names, BASELINE])
-        longer = [each[min(level, len(each) - 1)] for each in choices]
+        if len(uses) > len(names):
+            break
+        longer = [next(each, last) for each, last in zip(choices, longer, strict=True)]
         kinds = Counter(name for name, _ in set(zip(names, longer, strict=True)))
         names = [
             long if uses[name] > 1 and (kinds[name] > 1 or name == BASELINE) else name

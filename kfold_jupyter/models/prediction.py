@@ -37,8 +37,13 @@ class Prediction:
         return Prediction(self.values[rows], *scores)  # type: ignore[arg-type]
 
 
-def predict(model: Estimator, X: Rows, classes: Array | None, copy: bool = False) -> Prediction:
-    """Ask a fitted estimator for all that metrics may need. `copy` guards X from changes."""
+def predict(
+    model: Estimator, X: Rows, classes: Array | None, copy: bool = False, scored: bool = True
+) -> Prediction:
+    """Ask a fitted estimator for its predictions, and if `scored` for its classes' scores.
+
+    `copy` guards X from changes.
+    """
 
     def call(method: str) -> Any:
         return getattr(model, method)(X.copy() if copy else X)
@@ -50,7 +55,7 @@ def predict(model: Estimator, X: Rows, classes: Array | None, copy: bool = False
     if (seen < 0).any():
         seen = np.arange(len(classes))
     proba, decision = (
-        _class_scores(partial(call, method), n_rows) if hasattr(model, method) else None
+        _class_scores(partial(call, method), n_rows) if scored and hasattr(model, method) else None
         for method in ("predict_proba", "decision_function")
     )
     if getattr(model, "decision_function_shape", "") == "ovo" and len(classes) > 2:

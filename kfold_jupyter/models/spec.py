@@ -34,7 +34,7 @@ def read_models(models: Any, is_sparse: bool = False) -> list[ModelSpec]:
     found = list(unnamed_specs(quick_names(is_sparse) if models is None else models))
     if not found:
         raise InputError("models is empty. Pass an estimator, a catalog name or a function.")
-    choices = [[each.name] if each.name else model_names(each.model) for each in found]
+    choices = [iter([each.name]) if each.name else model_names(each.model) for each in found]
     return [replace(e, name=name) for e, name in zip(found, distinguish(choices), strict=True)]
 
 

@@ -82,6 +82,7 @@ class Preparation:
                 if len(column.levels) or column.kind is _KIND_READ_BY.get(how):
                     is_final = how == "as_category" and settings["levels"] == column.levels.tolist()
                     read = None if is_final else readers[label]
+                    read = np.asarray if how == "as_text" else read
                     readers[label] = partial(_from_parsed, read, data.parsed(name))
         labels = pd.Index(reader.labels, tupleize_cols=False)
         return reader.convert(as_frame(rows).set_axis(labels, axis=1), readers)

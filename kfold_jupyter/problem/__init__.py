@@ -1,1 +1,1 @@
-"""The options, and the checked problem that they build_problem."""
+"""The options, and the checked problem that they pose."""

@@ -61,10 +61,10 @@ def predictions(board: ScoreTable, models: list[str]) -> pd.DataFrame:
     splits, data, target = board.splits, board.data, board.target
     parts = []
     for name in models:
-        scorer = board.estimation(name)
-        folds, rows = splits.fold_of[scorer.entries], splits.tested[scorer.entries]
+        estimation = board.estimation(name)
+        folds, rows = splits.fold_of[estimation.entries], splits.tested[estimation.entries]
         order = np.lexsort((rows, folds // splits.k))
-        sample, rows = scorer.sample.take(order), data.positions[rows[order]]
+        sample, rows = estimation.sample.take(order), data.positions[rows[order]]
         part: dict[str, Any] = {
             "model": name,
             **_numbered(splits, folds[order]),
@@ -113,9 +113,9 @@ def search_metric(board: ScoreTable, name: str) -> Metric:
     if isinstance(scoring, dict | list | tuple):
         refit = search.refit if isinstance(getattr(search, "refit", None), str) else None
         scoring = scoring.get(refit) if isinstance(scoring, dict) else refit
-    if scoring in ("f1", "precision", "recall") and library_positive(plan) is not None:
+    if scoring in ("f1", "precision", "recall") and (code := library_positive(plan)) is not None:
         function = getattr(sklearn.metrics, f"{scoring}_score")
-        label = board.target.labels(library_positive(plan))
+        label = board.target.labels(code)
         scoring = {scoring: make_scorer(function, pos_label=label)}
     with suppress(InputError):  # A search of the user's own may mean anything by `scoring`.
         if scoring or is_search(search):
@@ -126,8 +126,8 @@ def search_metric(board: ScoreTable, name: str) -> Metric:
 def worst_rows(board: ScoreTable, n: int, model: str) -> pd.DataFrame:
     """By absolute error, or by the probability withheld from the true class."""
     require_count("n", n, 1)
-    scorer, data = board.estimation(model), board.data
-    sample, rows = scorer.sample, board.splits.tested[scorer.entries]
+    estimation, data = board.estimation(model), board.data
+    sample, rows = estimation.sample, board.splits.tested[estimation.entries]
     found, entries = sample.prediction, np.arange(len(rows))
     if not data.target.n_classes:
         miss = np.abs(found.values - sample.truth)

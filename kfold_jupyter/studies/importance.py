@@ -16,7 +16,7 @@ from ..engine.run import Run
 from ..models.function_model import predict_any
 from ..scoring.estimate import mean_of
 from ..scoring.intervals import jackknife, uncertainty
-from ..scoring.metrics.base import Metric, Sample
+from ..scoring.metrics.base import Metric, Response, Sample
 from .study import StudyContext, StudyResult
 
 _STACK_CELLS = 2**21
@@ -33,16 +33,20 @@ class _Shuffler:
     weights: Array | None
     seed: int
 
+    @property
+    def library_only(self) -> bool:
+        return self.metric.tally is not None
+
     def __call__(self, model: Estimator, X: Rows, y: Any, rows: Array) -> Array:
         generator = np.random.default_rng([self.seed, int(rows[0])])
         shuffled = [-1, *np.repeat(self.columns, self.repeats)]
         # Many copies go through the model in one call, which costs far less than one call each.
         per_call = max(1, _STACK_CELLS // X.size)
-        found = []
+        found, scored = [], self.metric.needs is not Response.PREDICTIONS
         for start in range(0, len(shuffled), per_call):
             chunk = np.array(shuffled[start : start + per_call])
             stack = _stacked(X, chunk, generator)
-            prediction = predict_any(model, stack, self.target.classes, copy=False)
+            prediction = predict_any(model, stack, self.target.classes, False, scored)
             tiled = np.tile(rows, len(chunk))
             weights = None if self.weights is None else self.weights[tiled]
             sample = Sample(self.target, self.target.values[tiled], prediction, weights)

@@ -1,6 +1,6 @@
 """Which of the notebook's variables training code may read.
 
-Whatever could have seen the test rows stays out. Only what is known to be preserves_input gets in.
+Whatever could have seen the test rows stays out. Only what is known to be harmless gets in.
 """
 
 import copy

@@ -103,7 +103,7 @@ def from_function(function: Callable[..., Any], name: str = "") -> Metric:
     name = name or _name(function)
     try:
         inspect.signature(function).bind(1, 2)
-        of_model = type(function).__name__.endswith("Estimation")
+        of_model = type(function).__name__.endswith("Scorer")
     except TypeError:
         of_model = True
     if of_model:
