@@ -173,14 +173,14 @@ def _partitions(structure: Structure, k: int, stratify: bool, folding: Folding) 
 def _draw(splitter: Any, structure: Structure) -> list[Array] | None:
     """scikit-learn's test rows, or None where its splitter is slow or leaves a fold empty."""
     groups, k = structure.groups, splitter.n_splits
-    slow = k * structure.n_rows > _MOST_MASK_CELLS and k > 100
     if groups is not None:
+        slow = k * structure.n_rows > _MOST_MASK_CELLS and k > 100
         stratified = isinstance(splitter, sk.StratifiedGroupKFold)
         if slow or (stratified and (groups.max() + 1) * k > MOST_GROUP_TRIALS):
             return None
     placeholder = np.empty((structure.n_rows, 0))
     with ignoring("sklearn"):  # Its warning about a rare class is our rare_class finding.
-        if slow:
+        if groups is None:
             return held_out_rows(splitter, structure.n_rows, structure.classes)
         tests = [test for _, test in splitter.split(placeholder, structure.classes, groups)]
     return tests if all(map(len, tests)) else None
