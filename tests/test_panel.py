@@ -107,6 +107,9 @@ def test_only_what_suits_the_task_is_offered(penguins):
         "mse",
         "mae",
         "mape",
+        "rmsle",
+        "wape",
+        "bias",
     ]
     assert "lda" not in [getattr(part, "description", "") for part in parts(panel)]
 

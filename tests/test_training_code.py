@@ -244,4 +244,4 @@ def test_pure_probabilities_are_not_mistaken_for_labels():
 )
 def test_wrong_predictions_say_what_was_expected(iris, output, message):
     with pytest.raises(kj.InputError, match=message):
-        kj.evaluate(lambda X, y, test: output(len(test)), *iris)
+        kj.evaluate(lambda X, y, test: output(len(test)), *iris, task="classification")

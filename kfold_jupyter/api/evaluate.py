@@ -1,12 +1,16 @@
 """The one evaluator behind the function, the magic and the panel."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from ..engine.run import Run
+from ..common.types import REGRESSION
+from ..engine.run import Run, WrongTaskError
 from ..engine.store import Store
 from ..problem.options import DEFAULTS, Options
 from ..problem.problem import Problem, build_problem
+from ..scoring.codes import refuse_misread_codes
 from ..scoring.metrics.adapters import measures_for
 from ..scoring.metrics.base import Metric
 from ..scoring.metrics.choice import checked_metrics, read_metrics, task_hint
@@ -18,13 +22,14 @@ from .progress import drive
 from .result import Result
 
 
-@dataclass(frozen=True)
+@dataclass
 class Evaluation:
     """A checked problem with its run, from which a `Result` can be taken at any time."""
 
     run: Run
     metrics: list[Metric]
     names: Names
+    as_regression: Callable[[], "Evaluation"]
 
     @classmethod
     def of(
@@ -40,7 +45,22 @@ class Evaluation:
         metrics = read_metrics(options.metric)
         problem = build_problem(models, X, y, options, task_hint(metrics), earlier)
         metrics = checked_metrics(metrics, problem.data)
-        return cls(Run(problem, measures_for(metrics, problem.data.weights), store), metrics, names)
+        run = Run(problem, measures_for(metrics, problem.data.weights), store)
+        specs, regression = (
+            [plan.spec for plan in problem.plans],
+            options.unchecked(task=REGRESSION),
+        )
+        again = partial(cls.of, specs, problem.data.given, y, regression, names, None, store)
+        return cls(run, metrics, names, again)
+
+    def carry_out(self, drive: Drive) -> None:
+        """Only its first predictions show that a function means whole numbers as a quantity."""
+        try:
+            drive(self.run)
+        except WrongTaskError:
+            vars(self).update(vars(self.as_regression()))
+            drive(self.run)
+        refuse_misread_codes(self.run)
 
     def report(self) -> Report:
         return Report(ScoreTable(self.run.problem, self.run.held_out(), self.metrics))
@@ -50,7 +70,7 @@ class Evaluation:
 
     def finish(self, drive: Drive) -> Result:
         try:
-            drive(self.run)
+            self.carry_out(drive)
         except KeyboardInterrupt as interrupt:
             interrupt.result = self.result()  # type: ignore[attr-defined]
             raise
@@ -96,13 +116,14 @@ def evaluate(
     k
         The number of folds, or ``"loo"``. The default is 10, or fewer if the data demand it.
     metric
-        A name, a scikit-learn scorer, a function ``f(y_true, y_pred)`` for which higher is
-        better, or a list of these. The first ranks the models.
+        A name, a scikit-learn scorer, a function ``f(y_true, y_pred)`` or ``f(y_true, y_score)``,
+        or a list of these. The first ranks the models. A function's direction is found by trial.
     repeats, seed, shuffle, stratify
         How the folds are drawn. ``seed`` also seeds every model that has no ``random_state``.
     groups, time, weights
         Each a column name or one value per row. Rows of a group stay in one fold. With ``time``,
-        each fold trains on the past only, leaving out the last ``gap`` distinct times.
+        each fold trains on the past only, leaving out the last ``gap`` distinct times. A list of
+        ``groups`` links rows by any of them, and a list for ``time`` holds its parts.
     cv
         A scikit-learn splitter or a list of (train, test) positions, in place of ``k``.
     drop

@@ -15,7 +15,7 @@ from ..engine.run import Run
 from ..folds.splits import SplitList
 from ..models.naming import BASELINE
 from ..scoring import frames
-from ..scoring.comparison import Contrast, corrected_score
+from ..scoring.comparison import Contrast
 from ..scoring.metrics.adapters import measures_for
 from ..scoring.metrics.choice import checked_metrics, read_metrics
 from ..scoring.score_table import ScoreTable
@@ -46,7 +46,7 @@ class Result:
     _names: Names
 
     def __init__(self, report: Report, names: Names) -> None:
-        vars(self).update(_board=report.board, _report=report, _names=names)
+        vars(self).update(_board=report.board, _report=report.settled(), _names=names)
 
     def __setattr__(self, name: str, value: Any) -> NoReturn:
         raise AttributeError(f"A Result is immutable, so {name!r} cannot be set.")
@@ -101,7 +101,7 @@ class Result:
     @property
     def corrected_score(self) -> float | None:
         """The leader's score corrected for being the best of many; None under five models."""
-        return corrected_score(self._board)
+        return self._report.corrected
 
     @property
     def complete(self) -> bool:

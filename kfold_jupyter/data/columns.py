@@ -11,8 +11,11 @@ import pandas as pd
 from ..common.errors import InputError
 from ..common.types import Array
 from ..common.words import show
-from .notation import Notation, date_notation, number_notation
+from .dates import date_notation, dotted_months
+from .notation import Notation
+from .numbers import number_notation
 from .readers import as_date, as_number, distinct_text
+from .texts import measure_text
 
 MOST_ONE_HOT_LEVELS = 40
 NUMBER_OBJECTS = ("integer", "floating", "mixed-integer-float", "decimal")
@@ -41,6 +44,7 @@ class Column:
     values: Any
     levels: Array = field(default_factory=lambda: np.empty(0, dtype=object))
     notation: Notation = field(default_factory=Notation)
+    ngrams: tuple[int, int] | None = None  # For free text whose words are not parted by spaces.
 
     @property
     def missing(self) -> Array:
@@ -62,8 +66,8 @@ def is_numeric(dtype: Any) -> bool:
     return dtype.kind in "biuf"
 
 
-def read_column(name: Any, column: pd.Series) -> Column:
-    """Judge by the values: text may hold numbers or dates."""
+def read_column(name: Any, column: pd.Series, as_codes: bool = True) -> Column:
+    """Judge by the values: text may hold numbers or dates, and with `as_codes` 007 is a code."""
     dtype = column.dtype
     if dtype.kind == "c":
         raise InputError(
@@ -80,15 +84,18 @@ def read_column(name: Any, column: pd.Series) -> Column:
     notation = Notation()
     if not isinstance(dtype, pd.CategoricalDtype):
         words, counts = pd.Series(levels, dtype=object), np.bincount(codes)
-        if (found := number_notation(words, counts)) and found.settings.get("decimal", "."):
+        months = dotted_months(words, counts)
+        found = months or number_notation(words, counts, as_codes)
+        if found and not months and found.settings.get("decimal", "."):
             return Column(
                 name, Kind.NUMBER, as_number(words, **found.settings)[codes], notation=found
             )
         found = found or date_notation(words, counts)
-        if found and not found.ambiguous:
+        if found and not (found.ambiguous or found.is_code):
             return Column(name, Kind.DATE, as_date(words, **found.settings)[codes], notation=found)
         notation = found or notation
-    return Column(name, _text_kind(levels, len(codes)), codes, levels, notation)
+    length, ngrams = measure_text(levels)
+    return Column(name, _text_kind(levels, len(codes), length), codes, levels, notation, ngrams)
 
 
 def sorted_levels(column: pd.Series) -> tuple[Array, Array]:
@@ -99,9 +106,7 @@ def sorted_levels(column: pd.Series) -> tuple[Array, Array]:
     return ranks[codes], np.asarray(levels, dtype=object)
 
 
-def _text_kind(levels: Array, n_rows: int) -> Kind:
-    sample = levels[:: max(1, len(levels) // 1000)]
-    length = np.mean([level.count(" ") + 1 for level in sample])
+def _text_kind(levels: Array, n_rows: int, length: float) -> Kind:
     few = len(levels) <= MOST_ONE_HOT_LEVELS
     if (len(levels) > n_rows / 2 and length >= 1.5) or (length >= 3 and not few):
         return Kind.TEXT
@@ -120,18 +125,23 @@ def named_like_id(name: Any) -> bool:
     return bool(_ID_NAME.fullmatch("".join(words))) or words[-1] in _ID_ENDINGS
 
 
-def is_row_id(name: Any, column: pd.Series) -> bool:
-    """Unique per row, and either named like an ID or text without spaces."""
+def may_be_row_id(name: Any, column: pd.Series) -> bool:
+    """A quick look, before the column is read."""
     if column.dtype.kind in "bMmc":
         return False
-    if not is_numeric(column.dtype) and not column.iloc[:64].dropna().astype(str).is_unique:
+    if is_numeric(column.dtype):
+        return named_like_id(name)
+    return column.iloc[:64].dropna().astype(str).is_unique
+
+
+def is_row_id(column: Column) -> bool:
+    """Unique per row, and either named like an ID or a code or single name in each row."""
+    present = column.values[~column.missing]
+    if len(present) < 0.9 * len(column.values) or not pd.Index(present).is_unique:
         return False
-    read = read_column(name, column)
-    present = read.values[~read.missing]
-    if len(present) < 0.9 * len(column) or not pd.Index(present).is_unique:
+    if column.kind is Kind.NUMBER:
+        return named_like_id(column.name) and bool((present == np.round(present)).all())
+    if column.kind is Kind.DATE or column.notation.ambiguous:
         return False
-    if read.kind is Kind.NUMBER:
-        return named_like_id(name) and bool((present == np.round(present)).all())
-    if read.kind is Kind.DATE or read.notation.ambiguous:
-        return False
-    return named_like_id(name) or not any(" " in level for level in read.levels)
+    is_prose = column.kind is Kind.TEXT or any(" " in level for level in column.levels)
+    return named_like_id(column.name) or not is_prose

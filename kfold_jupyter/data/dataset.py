@@ -12,10 +12,12 @@ from scipy import sparse
 from ..common.errors import InputError
 from ..common.types import Array, Rows
 from ..common.words import listing, show
-from .columns import Column, Kind, is_numeric, is_row_id, named_like_id, read_column
+from .columns import Column, Kind, is_numeric, is_row_id, may_be_row_id, named_like_id, read_column
 from .file_errors import refuse_stray_rows
+from .groups import DUPLICATES, duplicate_groups, linked_groups
 from .readers import as_array
-from .roles import DUPLICATES, duplicate_groups, read_groups, read_times, read_weights
+from .roles import Role, is_duplicates, listed, ranks_in_time, read_role
+from .source import gives_target, holds_role
 from .table import Table, is_name
 from .target import Target, read_target
 
@@ -45,8 +47,8 @@ class Dataset:
     groups: Array | None = None
     times: Array | None = None
     weights: Array | None = None
-    roles: dict[str, Column | None] = field(default_factory=dict)
-    groups_by_duplicates: bool = False
+    roles: dict[str, list[Role]] = field(default_factory=dict)
+    namesake: Any = None  # A feature that has the target's name, but not its values.
     _read: dict[Any, Column] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -63,6 +65,10 @@ class Dataset:
     @cached_property
     def n_groups(self) -> int:
         return 0 if self.groups is None else int(self.groups.max()) + 1
+
+    @property
+    def groups_by_duplicates(self) -> bool:
+        return any(is_duplicates(role.given, self.given) for role in self.roles.get("groups", []))
 
     @property
     def is_sparse(self) -> bool:
@@ -154,46 +160,61 @@ def read_dataset(
     labels, holder = given.vector(y, "y")
     if given.named:
         refuse_stray_rows(given.rows)
-    target, present = read_target(labels, task, positive)
+    target, present = read_target(labels, task, positive, timed=steered_by["time"] is not None)
     if not is_name(y, given):
         container = pd.Series if isinstance(y, pd.Series | pd.DataFrame) else np.ndarray
         target = replace(target, container=container, is_column=getattr(y, "ndim", 1) == 2)
     positions = np.flatnonzero(present)
     table = given if present.all() else given.take(positions)
     left_out = dict.fromkeys(dropped_columns(given, drop), LeftOut.DROPPED)
+    namesake = None
     if holder is None and given.named and not is_name(y, given):
         holder = _copy_of(labels, given)
+    elif not (
+        is_name(y, given)
+        or holder in (None, *left_out)
+        or gives_target(given.column(holder), labels)
+    ):
+        holder, namesake = None, holder
     if holder is not None:
         left_out[holder] = LeftOut.TARGET if is_name(y, given) else LeftOut.TARGET_SOURCE
-
-    steering: dict[str, pd.Series] = {}
-    time_column = None
-    by_duplicates = _asks_for_duplicates(steered_by["groups"], given)
-    for role, wanted in steered_by.items():
-        if wanted is None or (role == "groups" and by_duplicates):
-            continue
-        values, name = given.vector(wanted, role)
-        if name is not None and name == holder:
-            raise InputError(f"{role}={show(name)} is the target itself. Choose another column.")
-        steering[role] = values.take(positions)
-        if role == "time":
-            time_column = name
-        elif name is not None:
-            left_out[name] = LeftOut(role)
-
-    data = Dataset(given, table, positions, target, left_out)
+    data = Dataset(given, table, positions, target, left_out, namesake=namesake)
+    roles, holders = _read_roles(data, steered_by, holder)
+    left_out |= {name: LeftOut(role) for name, role in holders if role != "time"}
     if table.named and not table.single:
+        taken = {*left_out, *(name for name, _ in holders)}
         for name, dtype in data.dtypes.items():
-            suspect = named_like_id(name) or not is_numeric(dtype)
-            free = name not in left_out and name != time_column
-            if suspect and free and is_row_id(name, table.column(name)):
+            suspect = name not in taken and (named_like_id(name) or not is_numeric(dtype))
+            if suspect and may_be_row_id(name, table.column(name)) and is_row_id(data.column(name)):
                 left_out[name] = LeftOut.ROW_ID
     if len(left_out) - len(data.row_ids) == len(table.names):
         raise no_features(data)
-    data = _with_steering(data, steering)
-    return (
-        replace(data, groups=same_rows(data), groups_by_duplicates=True) if by_duplicates else data
-    )
+    if any(is_duplicates(each, given) for each in listed(steered_by["groups"], given)):
+        roles.setdefault("groups", []).append(Role(DUPLICATES, same_rows(data)))
+    return _with_roles(data, roles)
+
+
+def _read_roles(
+    data: Dataset, steered_by: dict[str, Any], target_column: Any
+) -> tuple[dict[str, list[Role]], list[tuple[Any, str]]]:
+    """Each role's columns, and the table's own columns among those, each with its role."""
+    table, holders = data.given, []
+    roles: dict[str, list[Role]] = {}
+    for role, wanted in steered_by.items():
+        parts = listed(wanted, table) if role != "weights" or wanted is None else [wanted]
+        for given in parts:
+            if role == "groups" and is_duplicates(given, table):
+                continue
+            values, name = table.vector(given, role)
+            if name is not None and holds_role(table.column(name), values, role):
+                if name == target_column:
+                    raise InputError(
+                        f"{role}={show(name)} is the target itself. Choose another column."
+                    )
+                holders.append((name, role))
+            found = read_role(role, given, values.take(data.positions), is_part=len(parts) > 1)
+            roles.setdefault(role, []).append(found)
+    return roles, holders
 
 
 def same_rows(data: Dataset) -> Array:
@@ -210,20 +231,18 @@ def no_features(data: Dataset) -> InputError:
     return InputError(f"No feature is left without {gone}. Add a column to predict from.")
 
 
-def _with_steering(data: Dataset, steering: dict[str, pd.Series]) -> Dataset:
-    groups = times = weights = None
-    roles: dict[str, Column | None] = {}
-    if "groups" in steering:
-        groups, roles["groups"] = read_groups(steering["groups"])
-    if "time" in steering:
-        times, roles["time"] = read_times(steering["time"])
-    if "weights" in steering:
-        weights, roles["weights"] = read_weights(steering["weights"])
-    return replace(data, groups=groups, times=times, weights=weights, roles=roles)
+def _with_roles(data: Dataset, roles: dict[str, list[Role]]) -> Dataset:
+    def joined(role: str, join: Any) -> Array | None:
+        parts = [each.values for each in roles.get(role, [])]
+        return join(parts) if len(parts) > 1 else next(iter(parts), None)
 
-
-def _asks_for_duplicates(groups: Any, table: Table) -> bool:
-    return isinstance(groups, str) and groups == DUPLICATES and not table.matches(groups)
+    groups, times = joined("groups", linked_groups), joined("time", ranks_in_time)
+    if groups is not None and len(roles["groups"]) > 1 and not groups.any():
+        raise InputError(
+            "The columns in groups link every row to every other, so no fold can be kept apart. "
+            "Pass only the one whose new values the model must cope with."
+        )
+    return replace(data, groups=groups, times=times, weights=joined("weights", None), roles=roles)
 
 
 def dropped_columns(table: Table, drop: Any) -> list[Any]:

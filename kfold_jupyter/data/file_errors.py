@@ -9,7 +9,7 @@ import pandas as pd
 from ..common.errors import InputError
 from ..common.words import show
 from .columns import is_numeric
-from .notation import number_notation
+from .numbers import number_notation
 from .readers import as_number
 
 _TOTAL = re.compile(r"\s*(grand |sub)?(totals?|sum)\s*:?\s*", re.IGNORECASE)

@@ -3,12 +3,15 @@
 They learn nothing, so they may run once on the whole table without leaking.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+CURRENCIES = "$€£¥₹₩₽"
+USUAL_LAST_YEAR = 2068  # Of the hundred that pandas gives to two-digit years.
 DATE_PARTS = ("weekday", "hour", "year_sin", "year_cos", "day_sin", "day_cos")
 
 
@@ -88,14 +91,20 @@ def as_category(column: pd.Series, blank: bool = True, levels: Sequence[str] = (
     return pd.Categorical.from_codes(categories.get_indexer(pd.Index(words))[codes], categories)
 
 
-def as_number(column: pd.Series, decimal: str = ".") -> Any:
+def without_unit(words: pd.Series, unit: str) -> pd.Series:
+    pattern = f"(?i)^{re.escape(unit)} ?| ?{re.escape(unit)}s?$"
+    return words.str.replace(pattern, "", regex=True) if unit else words
+
+
+def as_number(column: pd.Series, decimal: str = ".", unit: str = "") -> Any:
     """Numbers, also from text such as '$1,200' or '45%'. Other text becomes missing."""
     if column.dtype.kind in "biuf":
         return column.to_numpy(dtype=float, na_value=np.nan)
     if column.dtype.kind == "m":
         return column.dt.total_seconds().to_numpy(dtype=float, na_value=np.nan)
     codes, words = distinct_text(column)
-    words = words.str.lower().str.replace(r"^'|[$€£¥%' ’]", "", regex=True)
+    words = without_unit(words, unit).str.lower().str.normalize("NFKC")
+    words = words.str.replace(f"[{CURRENCIES}%' ’]", "", regex=True)
     words = words.str.replace("−", "-").str.replace(r"^\((.+)\)$|^(.+)-$", r"-\1\2", regex=True)
     words = words.str.replace("," if decimal == "." else ".", "").str.replace(decimal, ".")
     numbers = np.full(len(words), np.nan)
@@ -105,8 +114,23 @@ def as_number(column: pd.Series, decimal: str = ".") -> Any:
     return numbers[codes]
 
 
-def as_date(column: pd.Series, formats: tuple[str, ...] = ("ISO8601",)) -> pd.DatetimeIndex:
-    """Dates, from text in any of `formats`. Text with an offset is converted to UTC."""
+def parse_dates(words: pd.Series, layout: str) -> pd.Series:
+    """In UTC if a text has an offset. Beside the usual codes, %q is a quarter."""
+    if "%q" in layout:
+        words = words.str.replace(r"(?i)Q(\d+)", lambda q: f"Q{3 * int(q[1]) - 2}", regex=True)
+        layout = layout.replace("%q", "%m")
+    elif "%V" in layout:
+        words, layout = words + " 1", layout + " %u"
+    return pd.to_datetime(words, format=layout, errors="coerce", utc=True).dt.tz_localize(None)
+
+
+def as_date(
+    column: pd.Series,
+    formats: tuple[str, ...] = ("ISO8601",),
+    zone: str = "",
+    last_year: int = USUAL_LAST_YEAR,
+) -> pd.DatetimeIndex:
+    """Dates, from text in any of `formats`. No two-digit year is later than `last_year`."""
     if isinstance(column.dtype, pd.PeriodDtype):
         return pd.PeriodIndex(column).to_timestamp()
     if column.dtype.kind == "M":
@@ -115,14 +139,17 @@ def as_date(column: pd.Series, formats: tuple[str, ...] = ("ISO8601",)) -> pd.Da
     dates = np.full(len(words), np.datetime64("NaT", "us"))
     for layout in formats:
         left = np.isnat(dates)
-        read = pd.to_datetime(words[left], format=layout, errors="coerce", utc=True)
-        dates[left] = read.dt.tz_localize(None).to_numpy(dtype=dates.dtype)
-    return pd.DatetimeIndex(dates[codes])
+        read = parse_dates(words[left], layout)
+        if "%y" in layout:
+            read = read.mask(read.dt.year > last_year, read - pd.DateOffset(years=100))
+        dates[left] = read.to_numpy(dtype=dates.dtype)
+    found = pd.DatetimeIndex(dates[codes])
+    return found.tz_localize("UTC").tz_convert(zone) if zone else found
 
 
-def as_date_parts(column: pd.Series, formats: tuple[str, ...] = ("ISO8601",)) -> Any:
+def as_date_parts(column: pd.Series, **notation: Any) -> Any:
     """The year with its fraction, then the DATE_PARTS."""
-    dates = as_date(column, formats)
+    dates = as_date(column, **notation)
     hour = dates.hour + dates.minute / 60 + dates.second / 3600
     season = (dates.day_of_year - 1 + hour / 24) / 366
     turns = [2 * np.pi * season, 2 * np.pi * hour / 24]
@@ -130,8 +157,8 @@ def as_date_parts(column: pd.Series, formats: tuple[str, ...] = ("ISO8601",)) ->
     return np.column_stack([dates.year + season, dates.day_of_week, hour, *waves])
 
 
-def as_year(column: pd.Series, formats: tuple[str, ...] = ("ISO8601",)) -> Any:
-    return as_date_parts(column, formats)[:, 0]
+def as_year(column: pd.Series, **notation: Any) -> Any:
+    return as_date_parts(column, **notation)[:, 0]
 
 
 def date_part_names(name: str) -> list[str]:

@@ -1,7 +1,7 @@
 """The columns that steer an evaluation: groups, times and weights."""
 
-from collections.abc import Iterable
-from itertools import chain
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,82 +9,90 @@ import pandas as pd
 from ..common.errors import InputError
 from ..common.types import Array
 from ..common.words import count, show
-from .columns import Column, Kind, is_numeric, read_column, sorted_levels
-
-DUPLICATES = "duplicates"
-
-
-def read_groups(column: pd.Series) -> tuple[Array, Column | None]:
-    """Each row's group, numbered in sorted order, and how text was read, if it was."""
-    if is_numeric(column.dtype):
-        _refuse_missing(column.isna().to_numpy(), column, "groups")
-        return np.asarray(pd.factorize(column, sort=True)[0]), None
-    read = Column(column.name, Kind.CATEGORY, *sorted_levels(column))
-    _refuse_missing(read.missing, column, "groups")
-    return read.values, read
+from .columns import Column, Kind, read_column, sorted_levels
+from .groups import DUPLICATES, group_codes, holds_numbers, merged_levels
+from .notation import title_of
+from .table import Table, is_name
+from .times import read_time
 
 
-def read_times(column: pd.Series) -> tuple[Array, Column | None]:
-    """Each row's rank among the distinct times, and how text was read, if it was."""
-    ordered = isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered
-    if ordered or is_numeric(column.dtype):
-        _refuse_missing(column.isna().to_numpy(), column, "time")
-        return np.asarray(pd.factorize(column, sort=True)[0]), None
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        column = column.astype(object)
-    read = read_column(column.name, column)
-    read.notation.refuse_ambiguity(_title(column, "time"))
-    if read.kind not in (Kind.NUMBER, Kind.DATE):
-        raise InputError(
-            f"{_title(column, 'time')} holds text such as {show(read.levels[-1])}, which has no "
-            "order in time. Convert it with pd.to_datetime, or to an ordered category."
-        )
-    _refuse_missing(read.missing, column, "time")
-    return np.asarray(pd.factorize(read.values, sort=True)[0]), read
+@dataclass(frozen=True, eq=False)
+class Role:
+    """One column in a role. `values` are group numbers, ranks in time, or weights."""
+
+    given: Any  # A name, or the values as they were passed.
+    values: Array
+    read: Column | None = None  # How text was read, if it was.
 
 
-def read_weights(column: pd.Series) -> tuple[Array, Column]:
-    read = read_column(column.name, column)
-    title = _title(column, "weights")
-    read.notation.refuse_ambiguity(title)
+def listed(given: Any, table: Table) -> list[Any]:
+    """The columns that `groups` or `time` stands for. A list may also hold one value per row."""
+    if given is None:
+        return []
+    if not isinstance(given, list | tuple) or is_name(given, table) or not given:
+        return [given]
+    if len(given) == len(table) and not all(
+        np.ndim(each) == 1 == len(each) // len(table) for each in given
+    ):
+        return [given]
+
+    def is_column(each: Any) -> bool:
+        return not is_name(each, table) or table.has(each) or is_duplicates(each, table)
+
+    few_names = len(given) <= len(table.names) and all(isinstance(each, str) for each in given)
+    if len(given) > len(table.names) + 2 or not (few_names or any(map(is_column, given))):
+        return [given]
+    return list({each if is_name(each, table) else id(each): each for each in given}.values())
+
+
+def is_duplicates(given: Any, table: Table) -> bool:
+    return isinstance(given, str) and given == DUPLICATES and not table.matches(given)
+
+
+def read_role(role: str, given: Any, column: pd.Series, is_part: bool) -> Role:
+    if role == "weights":
+        return _weights(given, column)
+    if role == "time":
+        read = read_time(column, is_part)
+        _refuse_missing(read.missing if read else column.isna().to_numpy(), column, role)
+        return Role(given, pd.factorize(read.values if read else column, sort=True)[0], read)
+    read = None
+    if not holds_numbers(column):
+        read = Column(column.name, Kind.CATEGORY, *sorted_levels(column))
+    _refuse_missing(read.missing if read else column.isna().to_numpy(), column, role)
+    return Role(
+        given, merged_levels(read.levels)[read.values] if read else group_codes(column), read
+    )
+
+
+def ranks_in_time(parts: list[Any]) -> Any:
+    """Each row's rank among the distinct times, from their parts, the largest unit first."""
+    ranks = np.zeros(len(parts[0]), dtype=np.int64)
+    for part in parts:
+        codes, levels = pd.factorize(part, sort=True)
+        ranks = pd.factorize(ranks * len(levels) + codes, sort=True)[0]
+    return ranks
+
+
+def _weights(given: Any, column: pd.Series) -> Role:
+    read, name = read_column(column.name, column, as_codes=False), title_of(column.name, "weights")
+    read.notation.refuse_ambiguity(column.name, "weights")
     if read.kind is not Kind.NUMBER:
-        raise InputError(f"{title} holds {show(column.iloc[0])}. Weights must be numbers.")
+        raise InputError(f"{name} holds {show(column.iloc[0])}. Weights must be numbers.")
     _refuse_missing(read.missing, column, "weights")
     weights = read.values
     if (bad := np.isinf(weights) | (weights < 0)).any() or not weights.any():
         raise InputError(
-            f"{title} holds {weights[bad.argmax()]:g}. Weights must be finite, none negative "
+            f"{name} holds {weights[bad.argmax()]:g}. Weights must be finite, none negative "
             "and some above zero."
         )
-    return weights, read
-
-
-def duplicate_groups(columns: Iterable[Array]) -> Array:
-    """A code for each row, shared by the rows that agree in every column."""
-    columns = iter(columns)
-    n_rows = len(first := next(columns))
-    rows, codes = np.arange(n_rows), np.zeros(n_rows, dtype=np.int64)
-    for column in chain([first], columns):
-        # Rows already told apart drop out, so one continuous column ends the search.
-        values, distinct = pd.factorize(column[rows], use_na_sentinel=False)
-        codes = pd.factorize(codes * len(distinct) + values)[0] if codes.any() else values
-        shared = np.bincount(codes)[codes] > 1
-        rows, codes = rows[shared], codes[shared]
-        if not len(rows):
-            return np.arange(n_rows)
-    groups = np.arange(n_rows)
-    groups[rows] = n_rows + codes
-    return np.asarray(pd.factorize(groups)[0])
-
-
-def _title(column: pd.Series, role: str) -> str:
-    return role if column.name is None else f"The {role} column {show(column.name)}"
+    return Role(given, weights, read)
 
 
 def _refuse_missing(missing: Array, column: pd.Series, role: str) -> None:
     if missing.any():
         rows, first = count(int(missing.sum()), "row"), column.index[int(missing.argmax())]
         raise InputError(
-            f"{_title(column, role)} is missing or unreadable in {rows}, first at index "
+            f"{title_of(column.name, role)} is missing or unreadable in {rows}, first at index "
             f"{show(first)}. Fill or remove those rows."
         )

@@ -84,6 +84,17 @@ class Table:
         exact = [known for known in self.names if known is name or (known == name) is True]
         return exact or [known for known in self.names if str(known).strip() == str(name).strip()]
 
+    @cached_property
+    def index_levels(self) -> dict[Any, int]:
+        """The position of each level of the index, under the name that `reset_index` gives it."""
+        names = self.index.names if self.named else []
+        unnamed = ["index"] if len(names) == 1 else [f"level_{n}" for n in range(len(names))]
+        found = (unnamed[n] if name is None else name for n, name in enumerate(names))
+        return {name: place for place, name in enumerate(found) if not self.matches(name)}
+
+    def has(self, name: Any) -> bool:
+        return bool(self.matches(name)) or name in self.index_levels
+
     def find(self, name: Any, role: str) -> Any:
         if len(found := self.matches(name)) == 1:
             return found[0]
@@ -96,10 +107,11 @@ class Table:
         raise InputError(f"{role}={show(name)} is not a column of the table. {advice}")
 
     def vector(self, given: Any, role: str) -> tuple[pd.Series, Any]:
-        """One value per row, from a name or an array-like, and the column that holds them."""
+        """One value per row, from a name or an array-like, and the column of that name."""
         if is_name(given, self):
-            if self.named and not self.matches(given) and given in self.index.names:
-                return pd.Series(self.index.get_level_values(given), index=self.index), None
+            if given in self.index_levels:
+                level = self.index.get_level_values(self.index_levels[given])
+                return pd.Series(level, index=self.index), None
             name = self.find(given, role)
             return self.column(name), name
         values = _as_series(given, role)

@@ -10,10 +10,11 @@ import pandas as pd
 from ..common.errors import InputError, suggest
 from ..common.types import CLASSIFICATION, REGRESSION, Array
 from ..common.words import listing, show
-from .columns import NUMBER_OBJECTS, Kind, is_numeric, read_column, sorted_levels
-from .notation import MISSING_MARKS, Notation
+from .columns import NUMBER_OBJECTS, Column, Kind, is_numeric, read_column, sorted_levels
+from .notation import MISSING_MARKS, MISSING_SYMBOLS, Notation, expression, title_of
 
 MOST_CLASSES = 1000
+MOST_LIKELY_CLASSES = 100
 _MOST_GUESSED_CLASSES = 15
 
 
@@ -30,6 +31,8 @@ class Target:
     examples: pd.Series = field(default_factory=lambda: pd.Series(dtype=float))
     container: type = pd.Series  # Or a frame or an array.
     is_column: bool = False  # Of shape (n, 1).
+    ranks: Array | None = None  # Each class's place from lowest to highest, if there is an order.
+    guessed: bool = False  # The numbers would suit either task, and nothing said which.
 
     @property
     def task(self) -> str:
@@ -76,16 +79,18 @@ class Target:
         return series.to_frame() if self.is_column else series
 
 
-def read_target(column: pd.Series, task: str | None, positive: Any) -> tuple[Target, Array]:
+def read_target(
+    column: pd.Series, task: str | None, positive: Any, timed: bool = False
+) -> tuple[Target, Array]:
     """The target of the rows that have one, and the mask of those rows."""
-    title = "The target" if column.name is None else f"The target {show(column.name)}"
+    title = title_of(column.name, "y")
     if column.dtype.kind in "Mc":
         raise InputError(
             f"{title} has dtype {column.dtype}, which is neither classes nor real numbers. "
             "Convert it, for example to days since a start date."
         )
     categorical = isinstance(column.dtype, pd.CategoricalDtype)
-    codes, levels, notation = _levels(column, task, title)
+    codes, levels, notation = _levels(column, task, timed)
     present = ~pd.isna(levels) if codes is None else codes >= 0
     if present.sum() < 2:
         cause = (
@@ -94,14 +99,16 @@ def read_target(column: pd.Series, task: str | None, positive: Any) -> tuple[Tar
             else (f"{title} has a value in {present.sum()} of {len(column):,} rows")
         )
         raise InputError(f"{cause}; cross-validation needs at least two. Pass more rows.")
+    guessed = False
     if codes is None:
         numbers = levels[present]
+        guessed = not (task or categorical) and _suits_both(numbers)
         if np.isinf(numbers).any():
             raise InputError(
                 f"{title} is infinite in {np.isinf(numbers).sum():,} of its rows, often from a "
                 "division by zero or log(0). Correct those rows or set them to NaN."
             )
-        if (task or _guess_task(numbers, categorical)) == REGRESSION:
+        if (task or _guess_task(numbers, categorical, timed)) == REGRESSION:
             if (numbers == numbers[0]).all():
                 raise InputError(
                     f"{title} is constant ({numbers[0]:g}), so there is nothing to predict. "
@@ -115,7 +122,7 @@ def read_target(column: pd.Series, task: str | None, positive: Any) -> tuple[Tar
             kept = column.dtype.kind in "iuf" and _converts_to_numpy(column.dtype)
             examples = column.iloc[:0] if kept else pd.Series(dtype=float)
             return Target(
-                column.name, numbers.astype(float), None, None, notation, examples
+                column.name, numbers.astype(float), None, None, notation, examples, guessed=guessed
             ), present
         codes, levels = pd.factorize(numbers, sort=True)
         if levels.dtype.kind == "f" and (levels == np.round(levels)).all():
@@ -123,18 +130,30 @@ def read_target(column: pd.Series, task: str | None, positive: Any) -> tuple[Tar
     else:
         codes = codes[present]
         if not categorical:
-            _check_spelling(levels, title)
+            _check_spelling(levels, column.name)
+            guessed = not task and _suits_both(pd.to_numeric(levels, errors="coerce")[codes])
     _check_classes(levels, len(codes), title)
     chosen = _positive_class(levels, np.bincount(codes), positive)
-    examples = _examples(column, np.flatnonzero(present), codes, levels)
-    return Target(column.name, codes, levels, chosen, notation, examples), present
-
-
-def _examples(column: pd.Series, rows: Array, codes: Array, classes: Array) -> pd.Series:
-    """The user's own label for each class, unless the labels had to be cleaned."""
-    example_rows = np.empty(len(classes), dtype=int)
-    example_rows[codes] = rows
+    example_rows = np.empty(len(levels), dtype=int)
+    example_rows[codes] = np.flatnonzero(present)
     own = column.iloc[example_rows].reset_index(drop=True)
+    examples, ranks = _examples(own, levels), _ranks(own, levels)
+    return Target(
+        column.name, codes, levels, chosen, notation, examples, ranks=ranks, guessed=guessed
+    ), present
+
+
+def _ranks(own: pd.Series, classes: Array) -> Array | None:
+    if isinstance(own.dtype, pd.CategoricalDtype) and own.dtype.ordered:
+        return np.asarray(own.cat.codes.to_numpy().argsort().argsort())
+    if classes.dtype != object or len(classes) == 2:
+        return np.arange(len(classes))
+    numbers = pd.to_numeric(classes, errors="coerce")
+    return None if np.isnan(numbers).any() else np.asarray(numbers.argsort().argsort())
+
+
+def _examples(own: pd.Series, classes: Array) -> pd.Series:
+    """The user's own label for each class, unless the labels had to be cleaned."""
     plain = np.asarray(own)
     same_kind = (plain.dtype == object) == (classes.dtype == object) and plain.dtype.kind != "m"
     if same_kind and _converts_to_numpy(own.dtype) and plain.tolist() == classes.tolist():
@@ -147,7 +166,7 @@ def _converts_to_numpy(dtype: Any) -> bool:
 
 
 def _levels(
-    column: pd.Series, task: str | None, title: str
+    column: pd.Series, task: str | None, timed: bool
 ) -> tuple[Array | None, Array, Notation | None]:
     """(None, numbers) for a numeric target, or (codes, texts) with -1 for a missing one."""
     categorical = isinstance(column.dtype, pd.CategoricalDtype)
@@ -159,34 +178,60 @@ def _levels(
         if column.dtype.kind in "biu" and not column.hasnans:
             return None, column.to_numpy(dtype=bool if column.dtype.kind == "b" else np.int64), None
         return None, read_column(column.name, column).values, None
-    read = read_column(column.name, column.astype(object) if task == REGRESSION else column)
-    read.notation.refuse_ambiguity(title)
-    if read.kind is Kind.NUMBER and read.notation.remark:
-        numbers = read.values[~read.missing]
-        if (task or _guess_task(numbers, categorical)) == REGRESSION:
-            return None, read.values, read.notation
+    as_numbers = task == REGRESSION
+    read = read_column(column.name, column.astype(object) if as_numbers else column, not as_numbers)
+    if task != CLASSIFICATION:
+        read.notation.refuse_ambiguity(column.name, "y")
+    in_digits = read.kind is Kind.NUMBER and read.notation.remark
+    if in_digits and (task or _task_of_text(read, timed)) == REGRESSION:
+        return None, read.values, read.notation
     codes, levels = (read.values, read.levels) if len(read.levels) else sorted_levels(column)
-    if task == REGRESSION:
+    if as_numbers:
         raise InputError(
-            f"{title} holds text such as {show(levels[-1])}, but regression needs numbers. Use "
-            "a classifier, or convert the target."
+            f"{title_of(column.name, 'y')} holds text such as {show(levels[-1])}, but "
+            "regression needs numbers. Use a classifier, or convert the target."
         )
-    marks = MISSING_MARKS if read.kind is Kind.NUMBER else {""}
+    numbered = read.kind is Kind.NUMBER or sum(map(str.isdecimal, levels)) >= len(levels) / 2
+    marks = MISSING_SYMBOLS if numbered else {""}
     keep = np.array([level.lower() not in marks for level in levels], dtype=bool)
     return np.where(keep, np.cumsum(keep) - 1, -1)[codes], levels[keep], None
 
 
-def _guess_task(numbers: Array, categorical: bool) -> str:
+def _task_of_text(read: Column, timed: bool) -> str:
+    """For numbers held as text. A word among a few of them is one more class."""
+    numbers = read.values[~read.missing]
+    words = [word for word in read.notation.unread if word.lower() not in MISSING_SYMBOLS]
+    task = _guess_task(numbers, False, timed and not words)
+    words = [word for word in words if word.lower() not in MISSING_MARKS]
+    if task == REGRESSION and words and _suits_both(numbers):
+        raise InputError(
+            f"{title_of(read.name, 'y')} holds {show(words[0])} among whole numbers, which "
+            "may be classes or a quantity. Pass task='classification' to make it a class, or "
+            "task='regression' to leave its rows out."
+        )
+    return task
+
+
+def _guess_task(numbers: Array, categorical: bool, timed: bool) -> str:
+    """Along a time axis, whole numbers are counts or ratings far more often than classes."""
     if categorical:
         return CLASSIFICATION
     distinct = pd.unique(numbers)
-    whole = distinct.dtype.kind != "f" or bool((distinct == np.round(distinct)).all())
-    few = len(distinct) <= min(_MOST_GUESSED_CLASSES, len(numbers) / 3)
-    return (
-        CLASSIFICATION
-        if len(distinct) == 2 or (whole and few and len(distinct) > 1)
-        else REGRESSION
-    )
+    few = 1 < len(distinct) <= min(_MOST_GUESSED_CLASSES, len(numbers) / 3) and _are_whole(distinct)
+    return CLASSIFICATION if len(distinct) == 2 or (few and not timed) else REGRESSION
+
+
+def _suits_both(numbers: Array) -> bool:
+    if not _are_whole(numbers[:100]):
+        return False
+    distinct = pd.unique(numbers)
+    if len(distinct) == 2:
+        return {*distinct.tolist()} not in ({0, 1}, {-1, 1}) and _are_whole(distinct)
+    return len(distinct) <= min(MOST_LIKELY_CLASSES, len(numbers) / 3) and _are_whole(distinct)
+
+
+def _are_whole(numbers: Array) -> bool:
+    return numbers.dtype.kind != "f" or bool((numbers == np.round(numbers)).all())
 
 
 def case_variants(levels: Array) -> list[str]:
@@ -197,7 +242,14 @@ def case_variants(levels: Array) -> list[str]:
     return next((variants for variants in spellings.values() if len(variants) > 1), [])
 
 
-def _check_spelling(levels: Array, title: str) -> None:
+def _check_spelling(levels: Array, name: Any) -> None:
+    title, texts = title_of(name, "y"), set(levels.tolist())
+    if twice := next((text for text in levels if f"{text}.0" in texts), None):
+        raise InputError(
+            f"{title} has the labels {show(twice)} and {show(twice + '.0')}. Merge them with "
+            f"{expression(name, 'y')}.astype(str).str.removesuffix('.0'), or keep them "
+            "apart with .astype(str).astype('category')."
+        )
     if variants := case_variants(levels):
         raise InputError(
             f"{title} has labels that differ only in case: {listing(map(show, variants))}. Merge "

@@ -22,6 +22,7 @@ class HeldOut:
     lacking: set[str] = field(default_factory=set)  # Scores that some fold did not give.
     soft: bool = False  # Whether any fold gave what must be probabilities.
     ambiguous: bool = False  # Whether any gave what could be labels or probabilities.
+    assumed: str = ""  # As in `Prediction`.
     failures: dict[int, Failure] = field(default_factory=dict)
     warnings: Counter[str] = field(default_factory=Counter)
     shortcuts: set[str] = field(default_factory=set)
@@ -77,6 +78,7 @@ class HeldOut:
             self.class_scores[name][entries] = part
         self.soft = self.soft or (found.proba is not None and not found.maybe_labels)
         self.ambiguous = self.ambiguous or found.maybe_labels
+        self.assumed = self.assumed or found.assumed
         self.shortcuts |= {outcome.shortcut} - {""}
         self.n_shared += outcome.shared
         self.n_reused += outcome.reused

@@ -11,7 +11,7 @@ import cloudpickle
 
 from ..common.errors import InputError
 from ..common.types import Array
-from ..models.prediction import Prediction, PredictionError
+from ..models.prediction import Prediction, PredictionError, QuantitiesError
 
 _BYTES_BESIDE_ARRAYS = 1500
 _PACKAGE = str(Path(__file__).parents[1])
@@ -27,13 +27,15 @@ class Failure:
     traceback: str = ""
     fatal: bool = False  # Bad input, which no other fold would survive either.
     cause: BaseException | bytes | None = None
+    gave_quantities: bool = False  # In place of classes.
 
     @classmethod
     def of(cls, error: BaseException) -> "Failure":
         error = error.with_traceback(without_own_frames(error.__traceback__))
         text = "".join(traceback.format_exception(error))
         cause = InputError(str(error)) if isinstance(error, PredictionError) else error
-        return cls(f"{type(error).__name__}: {error}", text, isinstance(error, InputError), cause)
+        fatal, summary = isinstance(error, InputError), f"{type(error).__name__}: {error}"
+        return cls(summary, text, fatal, cause, isinstance(error, QuantitiesError))
 
     def __getstate__(self) -> dict[str, Any]:
         # Kept as bytes: an exception that cannot be rebuilt must not break the whole reply.

@@ -24,6 +24,10 @@ from .tasks import Measure, Task
 from .user_code import import_torch_if_used
 
 
+class WrongTaskError(InputError):
+    """The target was taken for classes, and a model shows that it is a quantity."""
+
+
 class Run:
     """Creating a run takes what is stored or has a closed form, and `stream` fits the rest.
 
@@ -125,6 +129,8 @@ class Run:
     def _record(self, outcome: Outcome, background: bool) -> None:
         if outcome.failure and outcome.failure.fatal:
             raise outcome.failure.exception()
+        if outcome.failure and outcome.failure.gave_quantities and self.problem.data.target.guessed:
+            raise WrongTaskError(str(outcome.failure.exception()))
         if outcome.failure and not self._first_failure:
             self._first_failure = outcome
         self._held[outcome.model].record(outcome, self.problem.splits)

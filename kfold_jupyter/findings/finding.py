@@ -4,13 +4,20 @@ import shlex
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 # Gravest first.
 CODES = (
+    "prefitted",
     "target_leak",
     "duplicate_rows",
     "repeated_groups",
     "time_order",
+    "metric_direction",
+    "labels_for_scores",
+    "sorted_rows",
     "wrong_scale",
+    "extreme_rows",
     "no_better_than_baseline",
     "positive_class",
     "rare_class",
@@ -20,12 +27,13 @@ CODES = (
     "spelling",
     "fit_warning",
     "inner_folds",
+    "search_metric",
     "unscaled",
     "heavy_tails",
     "imbalance",
     "id_column",
 )
-GRAVE = frozenset(CODES[:7])
+GRAVE = frozenset(CODES[: CODES.index("rare_class")])
 
 
 @dataclass(frozen=True)
@@ -40,8 +48,14 @@ class Finding:
 
     @property
     def fix(self) -> str:
-        flags = [
-            f"--{name}" if value is True else f"--{name} {shlex.quote(str(value))}"
-            for name, value in self.change.items()
-        ]
-        return " ".join(flags) or self.advice
+        words = []
+        for name, value in self.change.items():
+            if name == "cv":
+                continue
+            # Values that were passed as an array are on the line already, and flags add up.
+            values = value if isinstance(value, list) else [value]
+            named = [str(each) for each in values if np.ndim(each) == 0 and each is not True]
+            words += [f"--{name}", *named]
+        # On the magic's line, what follows # is a comment.
+        instead = " # in place of --cv" if "cv" in self.change else ""
+        return shlex.join(words) + instead if words else self.advice

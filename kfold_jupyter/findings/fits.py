@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from ..common.words import count, listing, show
 from ..models.naming import BASELINE
 from ..scoring.comparison import paired_uncertainty
+from ..scoring.metrics.named import METRICS
 from ..scoring.score_table import ScoreTable
+from .extremes import index_labels
 from .finding import Finding
 
 _TAIL_SHARE, _TAIL_BURDEN = 0.01, 0.5
@@ -41,11 +44,11 @@ def wrong_scale(board: ScoreTable) -> Iterator[Finding]:
 
 
 def no_better_than_baseline(board: ScoreTable) -> Iterator[Finding]:
-    if not (board.complete and board.best):
+    if not (board.complete and board.best and board.has_fair_baseline):
         return
     metric = board.ranking_metric
     leader, baseline = (board.estimate(name, metric) for name in (board.best, BASELINE))
-    gap = metric.sign * (leader.score - baseline.score)
+    gap = metric.merit(leader.score) - metric.merit(baseline.score)
     uncertain = paired_uncertainty(leader, baseline, metric, board.splits)
     # Milder than the verdict: few folds or many rivals are no reason for an alarm.
     if gap <= 0 or gap < min(uncertain.critical, _CLEAR_GAIN) * uncertain.error:
@@ -54,8 +57,16 @@ def no_better_than_baseline(board: ScoreTable) -> Iterator[Finding]:
             "no_better_than_baseline",
             None,
             f"{board.best} {how} the baseline, which ignores the features.",
-            "Look for more telling features, or more rows.",
+            _advice_on_weak_model(board, board.best),
         )
+
+
+def _advice_on_weak_model(board: ScoreTable, name: str) -> str:
+    is_own = board.target.n_classes == 2 and board.problem.plan(name).is_function
+    if is_own and board.estimate(name, METRICS["roc_auc"]).high < 0.5:
+        last = show(board.target.labels(1))
+        return f"Its ranking is reversed. A lone probability must be that of {last}."
+    return "Look for more telling features, or more rows."
 
 
 def heavy_tails(board: ScoreTable) -> Iterator[Finding]:
@@ -67,10 +78,12 @@ def heavy_tails(board: ScoreTable) -> Iterator[Finding]:
     tail = np.partition(squares, -worst * board.splits.repeats)[-worst * board.splits.repeats :]
     if squares.mean() > 1e-12 * sample.truth.var() and tail.sum() > _TAIL_BURDEN * squares.sum():
         verb = "causes" if worst == 1 else "cause"
+        rows = pd.unique(board.splits.tested[np.argsort(-squares)])[:worst]
+        labels = index_labels(board.data, rows)
         yield Finding(
             "heavy_tails",
             board.target.name,
-            f"Just {count(worst, 'row')} of {len(board.data):,} {verb} "
+            f"Just {count(worst, 'row')} of {len(board.data):,} (index {labels}) {verb} "
             f"{tail.sum() / squares.sum():.0%} of the squared error, so "
             f"{board.metric.label} is unsteady and its interval may be too narrow.",
             change={"metric": "mae"},

@@ -1,5 +1,6 @@
 """A column that names the person, place or thing that several rows describe."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -8,22 +9,26 @@ import numpy as np
 import pandas as pd
 
 from ..common.types import Array
-from ..common.words import show
 from ..data.columns import Column, Kind, name_words, named_like_id
 from ..data.dataset import Dataset
+from ..data.groups import duplicate_groups
 from ..problem.problem import Problem
-from .evidence import agreement, sample_rows
+from . import fixes
+from .evidence import agreement, glimpse, named, once_per_dataset, sample_rows, whole_column
 from .finding import Finding
+from .persistence import LONG_SERIES, panel_of
 
 _SUBJECTS = {
     *("subject", "subj", "patient", "participant", "person", "individual", "user", "customer"),
     *("client", "respondent", "student", "employee", "animal", "speaker", "author", "household"),
     *("account", "device", "player", "donor", "firm", "company"),
+    *("family", "mother", "school", "hospital", "clinic", "site", "village", "litter", "cluster"),
 }
+_NOT_CODES = r"(a|ac|val|ip|br|lu|qu|m|ol|gr|ro)id$"  # Such as paid, acid, valid or humid.
 _MEASURES = {"year", "yr", "month", "week", "day", "days", "hour", "age", "time", "date", "count"}
-_FEWEST_LEVELS, _MANY_LEVELS = 5, 15
-_HEAD = 3000
-_MOST_ROWS = 150_000
+_FEWEST_LEVELS, _SOME_LEVELS, _MANY_LEVELS = 5, 8, 15
+_MOST_ROWS = 30_000
+_MOST_SUSPECTS, _MOST_TRAITS = 30, 40
 
 
 @dataclass(frozen=True)
@@ -31,46 +36,90 @@ class _Signs:
     name: Any
     named: bool  # Like a patient or a customer.
     coded: bool  # Like an ID, which ordinary categories can be too.
+    is_number: bool
     levels: int
     rows_each: float
     in_runs: bool
+    in_turns: bool  # The levels come round in a fixed order, as in waves of a survey.
     even: bool  # Most levels have the same number of rows, as in a planned study.
     agreement: float
+    traits: int  # Other columns that are constant within each level, as a patient's age is.
+
+    @property
+    def is_measure(self) -> bool:
+        return bool(_MEASURES & set(name_words(self.name))) and not (self.named or self.coded)
 
     @property
     def telling(self) -> bool:
-        many = self.levels >= _MANY_LEVELS and self.rows_each <= 2 * self.levels
-        if self.named or (self.coded and many):
-            return self.agreement > 0.1 or (many and self.in_runs)
-        if self.in_runs:
-            return many and (self.agreement > 0.15 or self.even)
-        return many and 2.5 <= self.rows_each <= self.levels and self.agreement > 0.6
+        small = self.rows_each <= 2 * self.levels
+        many = small and self.levels >= _MANY_LEVELS
+        planned = self.even and (self.in_runs or self.in_turns)
+        if self.is_measure:
+            return many and planned and self.agreement > 0.15
+        if self.named:
+            return self.agreement > 0.1 or self.in_runs or planned or (many and self.traits > 0)
+        if self.coded and many:
+            return self.agreement > 0 or self.in_runs or planned or self.traits > 0
+        if self.in_runs and many:
+            numerous = self.levels >= 3 * _MANY_LEVELS and self.rows_each >= 2
+            return self.agreement > 0.05 or self.even or self.traits > 1 or numerous
+        if planned and small and self.levels >= _SOME_LEVELS:
+            return self.agreement > 0.15 or (many and self.rows_each <= self.levels / 5)
+        least = 0.1 if self.traits > 1 else 0.6 if self.is_number else 0.4
+        return many and 2.5 <= self.rows_each <= self.levels and self.agreement > least
 
 
 def repeated_groups(problem: Problem) -> Iterator[Finding]:
     data = problem.data
-    if data.groups is not None or data.times is not None or not data.table.named:
-        return
-    head = np.arange(min(len(data), _HEAD))
-    suspects = [data.column(c.name) for c in data.sampled_columns(head) if _may_be_subject(c)]
-    found = [signs for column in suspects if (signs := _measure(data, column)) and signs.telling]
-    found = [signs for signs in found if _is_split(problem, data.column(signs.name))]
-    if found:
-        top = max(
-            found, key=lambda signs: (signs.named, signs.coded, signs.in_runs, signs.agreement)
-        )
-        evidence = [f"{top.levels:,} values with about {top.rows_each:.0f} rows each"]
-        if top.in_runs:
-            evidence.append("in runs")
-        if top.agreement > 0.1:
-            evidence.append(f"target agreement {top.agreement:.2f} within one")
-        yield Finding(
-            "repeated_groups",
-            top.name,
-            f"{show(top.name)} looks like a repeated subject ({', '.join(evidence)}). Its rows "
-            "are on both sides of a split, so scores may not hold for new ones.",
-            change={"groups": top.name},
-        )
+    for signs in _subjects(data):
+        column = whole_column(data, signs.name)
+        codes = np.where(column.missing, -1, pd.factorize(column.values)[0])
+        crossing, tested = problem.splits.count_crossing(codes)
+        if crossing > 0.1 * tested and not _is_forecast(problem, signs, codes):
+            change = {} if column.missing.any() else fixes.grouping(problem, signs.name, codes)
+            yield _finding(problem, signs, change, bool(column.missing.any()))
+            return
+
+
+def _finding(problem: Problem, signs: _Signs, change: dict[str, Any], incomplete: bool) -> Finding:
+    evidence = [f"{signs.levels:,} values with about {signs.rows_each:.0f} rows each"]
+    if signs.in_runs:
+        evidence.append("in runs")
+    if signs.agreement > 0.1:
+        evidence.append(f"target agreement {signs.agreement:.2f} within one")
+    subject = named(problem.data, signs.name)
+    return Finding(
+        "repeated_groups",
+        signs.name,
+        f"{subject[0].upper()}{subject[1:]} looks like a repeated subject ({', '.join(evidence)}). "
+        "Its rows are on both sides of a split, so scores may not hold for new ones.",
+        "Fill or remove the rows where it is missing, and pass it as groups."
+        if incomplete
+        else "No folds keep it apart as well. To test on new ones, pass it alone as groups.",
+        change,
+    )
+
+
+def _is_forecast(problem: Problem, signs: _Signs, codes: Array) -> bool:
+    """In a panel the same series are meant to recur, and it is time that must be respected."""
+    data = problem.data
+    if (panel := panel_of(data)) is None or signs.named:
+        return False
+    if panel.length < LONG_SERIES and problem.splits.times is None:
+        return False
+    rows = sample_rows(len(data), _MOST_ROWS)
+    keys = [whole_column(data, name).sortable[rows] for name in panel.series]
+    return bool(duplicate_groups([*keys, codes[rows]]).max() == duplicate_groups(keys).max())
+
+
+@once_per_dataset
+def _subjects(data: Dataset) -> list[_Signs]:
+    """The likeliest first."""
+    heads = [head for head in glimpse(data) if _may_be_subject(head)]
+    heads.sort(key=lambda head: not (_is_named(head.name) or _is_coded(head.name)))
+    measured = (_measure(data, whole_column(data, head.name)) for head in heads[:_MOST_SUSPECTS])
+    found = [signs for signs in measured if signs and signs.telling]
+    return sorted(found, key=lambda s: (s.named, s.coded, s.in_runs, s.agreement), reverse=True)
 
 
 def _is_named(name: Any) -> bool:
@@ -79,16 +128,31 @@ def _is_named(name: Any) -> bool:
     return bool(words) and words[0].removesuffix("id") in _SUBJECTS and set(words[1:]) <= suffixes
 
 
+def _is_coded(name: Any) -> bool:
+    ending = re.search(r"\w\w(id|num|nr|code)$|[_. ]no$", str(name).lower())
+    return named_like_id(name) or (bool(ending) and not re.search(_NOT_CODES, str(name).lower()))
+
+
 def _may_be_subject(head: Column) -> bool:
     """A quick look at the first rows, which rules out most columns of a large table."""
-    if head.kind is Kind.DATE or set(name_words(head.name)) & _MEASURES:
+    is_called = _is_named(head.name) or _is_coded(head.name)
+    if head.kind is Kind.DATE:
         return False
     values = head.values[~head.missing]
     if len(values) < 2 or (head.kind is Kind.NUMBER and (values != np.round(values)).any()):
         return False
-    if _is_named(head.name) or named_like_id(head.name):
+    if is_called:
         return True
-    return len(pd.unique(values)) >= _MANY_LEVELS or (values[1:] == values[:-1]).mean() > 0.9
+    sizes = np.unique(values, return_counts=True)[1]
+    if len(values) > 1000 and (values[1:] == values[:-1]).mean() > 0.9:
+        return True
+    return len(sizes) >= _SOME_LEVELS and not (head.kind is Kind.NUMBER and _is_quantity(sizes))
+
+
+def _is_quantity(sizes: Array) -> bool:
+    """Counts and measurements crowd around their usual values, and codes do not."""
+    thirds = np.array([part.mean() for part in np.array_split(sizes, 3)])
+    return bool(thirds.max() > 2.5 * thirds.min())
 
 
 def _measure(data: Dataset, column: Column) -> _Signs | None:
@@ -97,10 +161,12 @@ def _measure(data: Dataset, column: Column) -> _Signs | None:
     if len(rows) < max(2, len(data) / 2):
         return None
     values = column.values[rows]
+    turn = len(pd.unique(values[:_MOST_ROWS]))
+    in_turns = 2 * turn <= len(values) and bool((values[turn:] == values[:-turn]).mean() > 0.9)
     run_share = float((values[1:] == values[:-1]).mean())
-    thinning = -(-len(rows) // (_MOST_ROWS // 5)) if len(rows) > _MOST_ROWS else 1
+    thinning = -(-len(rows) // _MOST_ROWS) if len(rows) > 5 * _MOST_ROWS else 1
     if thinning > 1:  # Whole levels are sampled, so that each keeps its rows.
-        rows = rows[(values.astype(np.int64) * 2654435761 >> 7) % thinning == 0][:_MOST_ROWS]
+        rows = rows[(values.astype(np.int64) * 2654435761 >> 7) % thinning == 0][: 5 * _MOST_ROWS]
     if len(rows) < 2:
         return None
     rows = rows[sample_rows(len(rows), len(rows))]
@@ -108,28 +174,39 @@ def _measure(data: Dataset, column: Column) -> _Signs | None:
     values = column.values[rows][order]
     same = values[1:] == values[:-1]
     levels, repeats = len(rows) - int(same.sum()), float(same.mean())
-    if levels * thinning < _FEWEST_LEVELS or repeats < 0.33:
+    if levels * thinning < _FEWEST_LEVELS or repeats < 0.25:
         return None
-    within = agreement(data, rows, order[:-1][same], order[1:][same])
-    named, coded = _is_named(column.name), named_like_id(column.name)
-    if column.kind is Kind.NUMBER and not (named or coded):
+    pairs = order[:-1][same], order[1:][same]
+    within = agreement(data, rows, *pairs)
+    is_named, coded = _is_named(column.name), _is_coded(column.name)
+    sizes = np.diff(np.flatnonzero(np.concatenate([[True], ~same, [True]])))
+    in_runs, traits = run_share > 0.8 * repeats, 0
+    if column.kind is Kind.NUMBER and not (is_named or coded):
+        if _is_quantity(sizes):
+            return None
         # A measurement also agrees with the values next to it. A code does not.
         lag = round(len(rows) / levels)
         apart = values[lag:] != values[:-lag]
         nearby = max(0.0, agreement(data, rows, order[:-lag][apart], order[lag:][apart]))
         within = (within - nearby) / (1 - nearby) if nearby < 0.6 else 0.0
     within = within if within > 3 / np.sqrt(same.sum()) else 0.0
-    sizes = np.diff(np.flatnonzero(np.concatenate([[True], ~same, [True]])))
-    even = bool(np.bincount(sizes).max() > 0.7 * levels)
-    shape = (levels * thinning, len(rows) / levels, run_share > 0.9 * repeats, even)
-    return _Signs(column.name, named, coded, *shape, within)
+    if levels >= _MANY_LEVELS and (in_runs or coded or is_named or within > 0.1):
+        traits = _count_traits(data, column, rows[order], same)
+    even = bool(np.bincount(sizes)[2:].max() > 0.7 * levels)
+    shape = (levels * thinning, len(rows) / levels, in_runs, in_turns, even)
+    return _Signs(column.name, is_named, coded, column.kind is Kind.NUMBER, *shape, within, traits)
 
 
-def _is_split(problem: Problem, column: Column) -> bool:
-    """A cv of the user's own may already keep each subject on one side."""
-    if problem.options.cv is None:
-        return True
-    values: Array = column.values
-    splits = problem.splits
-    folds = range(min(len(splits), 20))
-    return any(np.isin(values[splits.test(f)], values[splits.train(f)]).any() for f in folds)
+def _count_traits(data: Dataset, subject: Column, rows: Array, same: Array) -> int:
+    """`rows` are sorted by subject. A trait changes only between subjects, and then at random."""
+    inside, between = np.flatnonzero(same), np.flatnonzero(~same)
+    places = [each[sample_rows(len(each), 300)] for each in (inside, between)]
+    picked = np.concatenate([rows[each + step] for each in places for step in (0, 1)])
+    bounds, traits = np.cumsum([len(places[0])] * 2 + [len(places[1])]), 0
+    for column in data.sampled_columns(picked)[:_MOST_TRAITS]:
+        values = np.nan_to_num(column.sortable)
+        first, second, before, after = np.split(values, bounds)
+        # A function of a measurement, such as its square, only ever rises.
+        goes_both_ways = min((after > before).mean(), (after < before).mean()) > 0.1
+        traits += column.name != subject.name and goes_both_ways and (first == second).mean() > 0.98
+    return int(traits)

@@ -14,6 +14,7 @@ from ..common.words import show
 from ..data.dataset import Dataset
 from .make import MOST_FITS, Folding, Structure, make_folds, too_many_fits
 from .splits import Splits, complement
+from .timed import splits_over_times
 
 
 def read_folds(cv: Any, data: Dataset, seed: int) -> Splits:
@@ -30,10 +31,13 @@ def read_folds(cv: Any, data: Dataset, seed: int) -> Splits:
         cv = copy.deepcopy(cv)
         seed_splitter(cv, seed)
     # These two speak of the rows as passed, before any without a target were left out.
+    over_times = None
     if isinstance(cv, sk.PredefinedSplit):
-        pairs = _kept_rows(cv.split(), data)
+        pairs: Iterable[tuple[Array, Array]] = _kept_rows(cv.split(), data)
+    elif is_splitter:
+        pairs = (over_times := _over_times(cv, data)) or _run_splitter(cv, data)
     else:
-        pairs = _run_splitter(cv, data) if is_splitter else _kept_rows(cv, data)
+        pairs = _kept_rows(cv, data)
     tests: list[Array] = []
     trains = {}
     forward = True
@@ -61,7 +65,27 @@ def read_folds(cv: Any, data: Dataset, seed: int) -> Splits:
         title=f"{k}-fold {type(cv).__name__ if is_splitter else 'as given'}"
         + (f", {repeats} repeats" if repeats > 1 else ""),
         splitter=cv if is_splitter and not isinstance(cv, sk.PredefinedSplit) else None,
+        over_times=bool(over_times),
     )
+
+
+def _over_times(cv: Any, data: Dataset) -> list[tuple[Array, Array]] | None:
+    """None for a splitter that needs the rows themselves, for their groups or their positions."""
+    if data.times is None or data.groups is not None:
+        return None
+    n_times = int(data.times.max()) + 1
+    try:
+        with ignoring("sklearn"):
+            if hasattr(cv, "get_n_splits") and cv.get_n_splits(np.empty(n_times)) > MOST_FITS:
+                return None
+            return splits_over_times(cv, data.table.rows, data.target.values, data.times)
+    except (ValueError, IndexError, TypeError, AttributeError) as error:
+        if isinstance(cv, sk.TimeSeriesSplit):
+            raise InputError(
+                f"With time, cv={show(cv)} counts in distinct times, and there are {n_times:,}: "
+                f"{error} Give its sizes in times, not rows."
+            ) from None
+        return None
 
 
 def _run_splitter(cv: Any, data: Dataset) -> Iterator[tuple[Array, Array]]:

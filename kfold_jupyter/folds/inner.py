@@ -8,33 +8,11 @@ import numpy as np
 from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, check_cv
 
 from ..common.standalone import standalone
+from .timed import block_splits, new_group_time_splits, time_splits
 
 # scikit-learn's stratified group splitter loops in Python over every group and fold.
 MOST_GROUP_TRIALS = 20_000
 USUAL_INNER_K, MOST_INNER_K = 5, 10
-
-
-def later_blocks(n_times: int, k: int) -> list[Any]:
-    later = np.arange(n_times // 2, n_times)
-    return np.array_split(later, min(k, len(later)))
-
-
-def time_splits(times: Any, k: int, gap: int) -> list[Any]:
-    """Test on k blocks of the later half of the distinct times, and train on the past."""
-    rank = np.unique(times, return_inverse=True)[1]
-    blocks = later_blocks(rank.max() + 1, k)
-    return [(np.flatnonzero(rank < b[0] - gap), np.flatnonzero(np.isin(rank, b))) for b in blocks]
-
-
-def block_splits(times: Any, k: int, gap: int) -> list[Any]:
-    """For a model that must test every row once, even the earliest: k blocks of times in turn."""
-    rank = np.unique(times, return_inverse=True)[1]
-    blocks = np.array_split(np.arange(rank.max() + 1), min(k, rank.max() + 1))
-    apart = [(rank < block[0] - gap) | (rank > block[-1] + gap) for block in blocks]
-    if gap and not all(rows.any() for rows in apart):
-        return block_splits(times, k, 0)
-    tests = [np.flatnonzero(np.isin(rank, block)) for block in blocks]
-    return [(np.flatnonzero(rows), test) for rows, test in zip(apart, tests, strict=True)]
 
 
 def group_splits(groups: Any, classes: Any, k: int, seed: int) -> list[Any]:
@@ -61,10 +39,10 @@ def _made_splits(
         return list(KFold(min(k, len(rows)), shuffle=True, random_state=seed).split(rows))
     if grouped and (partition or not timed):
         return group_splits(groups, classes, k, seed)
-    splits = block_splits(times, k, gap) if partition else time_splits(times, k, gap)
     if grouped:
-        both = zip(splits, group_splits(groups, None, k, seed), strict=False)
-        splits = [tuple(map(np.intersect1d, by_time, by_group)) for by_time, by_group in both]
+        splits = new_group_time_splits(times, groups, k, gap)
+    else:
+        splits = block_splits(times, k, gap) if partition else time_splits(times, k, gap)
     if not (splits := [(train, test) for train, test in splits if len(train) and len(test)]):
         raise ValueError("Too few times are left for the model's inner folds. Use a lower gap.")
     return splits

@@ -7,13 +7,15 @@ import numpy as np
 from sklearn import model_selection as sk
 
 from ..common.errors import InputError
+from ..common.machine import require_memory
 from ..common.quiet import ignoring
 from ..common.sklearn_compat import held_out_rows, rows_by_fold
 from ..common.types import Array
 from ..common.words import count
 from ..data.dataset import Dataset
-from .inner import MOST_GROUP_TRIALS, later_blocks
+from .inner import MOST_GROUP_TRIALS
 from .splits import Splits
+from .timed import later_blocks, new_group_time_splits
 
 MOST_FITS = 100_000
 USUAL_K, LEAST_K_FOR_RARE_CLASS = 10, 5
@@ -80,6 +82,8 @@ def make_folds(structure: Structure, folding: Folding) -> Splits:
         raise too_many_fits(k * folding.repeats)
     if structure.times is not None:
         splits = _time_folds(structure.times, k, folding.gap)
+        if structure.groups is not None:
+            splits = _with_new_groups(splits, structure.groups, folding.gap)
     elif folding.k == "loo":
         splits = _leave_one_out(structure)
     else:
@@ -133,6 +137,28 @@ def _time_folds(times: Array, k: int, gap: int) -> Splits:
         times=times,
         cutoffs=starts - gap,
         title=f"time-ordered {k}-fold" + (f", gap {gap}" if gap else ""),
+    )
+
+
+def _with_new_groups(plain: Splits, groups: Array, gap: int) -> Splits:
+    require_memory(
+        8.0 * plain.n_train.sum(), f"Listing the rows of {plain.k:,} folds", "Use a smaller k."
+    )
+    trains, tests = zip(*new_group_time_splits(plain.times, groups, plain.k, gap), strict=True)
+    if not all(map(len, trains)):
+        raise InputError(
+            "With both groups and time, a fold trains on the past of the groups that it does not "
+            "test, and here one has no such rows. Pass only time to forecast the same groups, or "
+            "only groups to predict new ones."
+        )
+    return Splits.of(
+        plain.n_rows,
+        tests,
+        trains=dict(enumerate(trains)),
+        times=plain.times,
+        cutoffs=plain.cutoffs,
+        partition=False,
+        title=f"grouped {plain.title}",
     )
 
 

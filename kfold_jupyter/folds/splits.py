@@ -6,8 +6,11 @@ from functools import cached_property
 from typing import Any, overload
 
 import numpy as np
+import pandas as pd
 
 from ..common.types import Array
+
+_MOST_FOLDS_COUNTED = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +33,7 @@ class Splits:
     title: str = ""
     remark: str = ""
     splitter: Any = None  # A scikit-learn splitter that gives the same folds, if there is one.
+    over_times: bool = False  # That splitter runs over the distinct times, and not the rows.
 
     @classmethod
     def of(cls, n_rows: int, tests: Sequence[Array], **details: Any) -> "Splits":
@@ -49,7 +53,7 @@ class Splits:
 
     @cached_property
     def n_train(self) -> Array:
-        if self.times is not None and self.cutoffs is not None:
+        if self.times is not None and self.cutoffs is not None and not self.trains:
             return np.asarray(np.cumsum([0, *np.bincount(self.times)])[self.cutoffs])
         sizes = self.n_rows - self.n_test
         for fold, train in self.trains.items():
@@ -65,10 +69,35 @@ class Splits:
     def leaves_one_out(self) -> bool:
         return len(self.tested) == len(self)
 
+    @cached_property
+    def n_tested(self) -> int:
+        """How many different rows are ever tested."""
+        return int(np.count_nonzero(np.bincount(self.tested)))
+
     @property
     def complementary(self) -> bool:
         """Whether each repeat tests every row once and trains on all the others."""
         return self.partition and not self.trains and self.cutoffs is None
+
+    def count_crossing(self, codes: Array) -> tuple[int, int]:
+        """How many held-out rows share their code with a training row, and of how many.
+
+        Codes count from 0, and -1 matches nothing. It looks at the first repeat.
+        """
+        folds, sizes = self.fold_of[: self.bounds[self.k]], np.bincount(codes + 1)
+        held = codes[self.tested[: len(folds)]] + 1
+        if self.complementary:
+            places = pd.factorize(held * self.k + folds)[0]
+            crosses = np.bincount(places)[places] < sizes[held]
+        else:
+            chosen = np.unique(np.linspace(0, self.k - 1, _MOST_FOLDS_COUNTED).astype(int))
+            seen = (np.bincount(codes[self.train(f)] + 1, minlength=len(sizes)) for f in chosen)
+            parts = [held[self.span(fold)] for fold in chosen]
+            crosses = np.concatenate(
+                [each[part] > 0 for each, part in zip(seen, parts, strict=True)]
+            )
+            held = np.concatenate(parts)
+        return int(np.count_nonzero(crosses & (held > 0))), len(held)
 
     def first_repeat(self) -> "Splits":
         k = self.k

@@ -1,6 +1,6 @@
 """Named candidates over a grid of parameters."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 from sklearn.base import clone
@@ -11,15 +11,31 @@ from ..common.sklearn_compat import defaults
 from ..common.types import Estimator
 from ..common.words import show
 from ..folds.make import MOST_FITS, too_many_fits
+from .fingerprint import fingerprint
 from .introspect import has_parameters, is_a, unfitted_copy
 from .naming import settings_text, unique_names
 from .traits import CATBOOST
 
 
-class Grid(dict[str, Estimator]):
-    """Candidates by name. `settings` holds the parameters that set each apart."""
+class GridKey(str):
+    """A candidate's name, which knows its grid.
 
-    settings: dict[str, dict[str, Any]]
+    Keys of different estimators are unequal even if they read alike, so merged dicts keep both.
+    """
+
+    base: Estimator
+    settings: dict[str, Any]
+    identity: tuple[Hashable, Hashable]  # Of the base, and of the settings.
+
+    def __eq__(self, other: object) -> bool:
+        is_twin = not isinstance(other, GridKey) or other.identity == self.identity
+        return is_twin and str.__eq__(self, other) is True
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return str.__hash__(self)
 
 
 def grid(
@@ -46,11 +62,14 @@ def grid(
     known = _parameter_names(estimator)
     settings = list(combinations)
     names = unique_names([settings_text(each) or "default" for each in settings])
-    found = Grid()
-    found.settings = dict(zip(names, settings, strict=True))
-    for name, each in found.settings.items():
-        full = {_full_name(key, known, each): value for key, value in each.items()}
-        found[name] = unfitted_copy(estimator).set_params(**clone(full, safe=False))
+    found: dict[str, Estimator] = {}
+    base, identity = unfitted_copy(estimator), fingerprint(estimator).key
+    for name, each in zip(names, settings, strict=True):
+        key = GridKey(name)
+        # Values that differ beyond the digits of the name are other candidates too.
+        key.base, key.settings, key.identity = base, each, (identity, fingerprint(each).key)
+        full = {_full_name(parameter, known, each): value for parameter, value in each.items()}
+        found[key] = unfitted_copy(estimator).set_params(**clone(full, safe=False))
     return found
 
 

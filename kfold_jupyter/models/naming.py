@@ -9,7 +9,7 @@ from sklearn.pipeline import Pipeline
 
 from ..common.sklearn_compat import is_search
 from ..common.words import show
-from .introspect import active_steps, changed_parameters, last_step
+from .introspect import active_steps, changed_parameters, is_a, last_step, members
 
 BASELINE = "baseline"
 _INCIDENTAL = frozenset(["random_state", "n_jobs", "verbose", "verbosity", "max_iter"])
@@ -78,3 +78,10 @@ def _step_name(step: Any, brief: bool) -> str:
     changed = changed_parameters(step)
     text = settings_text({k: v for k, v in changed.items() if not (brief and k in _INCIDENTAL)})
     return f"{name}({text})" if text and not (brief and len(text) > _LONGEST_SETTINGS) else name
+
+
+def estimator_name(model: Any) -> str:
+    """The class that makes the predictions, inside any pipeline, search or target scaler."""
+    final = last_step(model)
+    wraps = is_search(final) or is_a(final, "TransformedTargetRegressor")
+    return estimator_name(inner[0]) if wraps and (inner := members(final)) else type(final).__name__

@@ -19,8 +19,15 @@ _VOTERS = frozenset(
 )
 
 
+CODES, LONE = "codes", "lone"
+
+
 class PredictionError(ValueError):
     """A model returned something that is not one prediction per test row."""
+
+
+class QuantitiesError(PredictionError):
+    """A model predicted numbers that are not among the classes, as a regressor would."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +38,7 @@ class Prediction:
     proba: Array | None = None
     decision: Array | None = None
     maybe_labels: bool = False  # Only 0.0 and 1.0, which could be labels or probabilities.
+    assumed: str = ""  # CODES or LONE, if it was read by the sorted order of the classes.
 
     def take(self, rows: Any) -> "Prediction":
         scores = (part if part is None else part[rows] for part in (self.proba, self.decision))
@@ -75,7 +83,7 @@ def predict(
         decision = _decision(decision.astype(float), len(classes), seen)
     if proba is None and not labelled.maybe_labels:
         proba = labelled.proba
-    return Prediction(labelled.values, proba, decision)
+    return Prediction(labelled.values, proba, decision, assumed=labelled.assumed)
 
 
 def _class_scores(call: Callable[[], Any], n_rows: int) -> Array | None:
@@ -98,7 +106,8 @@ def read_output(
         if (named >= 0).all() and output.shape[1] > 1:
             output, seen = output.iloc[:, np.argsort(named)], np.sort(named)
         elif (named >= 0).all() and len(classes) == 2 and output.dtypes.iloc[0].kind == "f":
-            output = output if named[0] == 1 else 1 - output
+            one = output.to_numpy()[:, 0]
+            output = np.column_stack([1 - one, one])[:, :: 1 if named[0] == 1 else -1]
         elif output.shape[1] > 1 and not output.columns.equals(pd.RangeIndex(output.shape[1])):
             raise PredictionError(
                 f"The predicted frame has the columns {listing(map(show, output.columns))}. "
@@ -161,19 +170,27 @@ def _labels(values: Array, classes: Array) -> Prediction:
     codes, kind, binary = _codes(values, classes), values.dtype.kind, len(classes) == 2
     are_labels = bool((codes >= 0).all())
     if kind == "b" and binary:
-        return Prediction(values.astype(int))
+        return Prediction(values.astype(int), assumed="" if are_labels else CODES)
     if kind == "f" and binary and ((values >= 0) & (values <= 1)).all():
         # A lone probability belongs to the last class, as in predict_proba(X)[:, 1].
         proba = np.column_stack([1 - values, values]).astype(float)
-        return Prediction(codes if are_labels else proba.argmax(axis=1), proba, None, are_labels)
+        labels = codes if are_labels else proba.argmax(axis=1)
+        return Prediction(labels, proba, None, are_labels, "" if are_labels else LONE)
     if are_labels:
         return Prediction(codes)
     if kind in "iu" and classes.dtype == object and ((values >= 0) & (values < len(classes))).all():
-        return Prediction(values)
-    raise PredictionError(
+        return Prediction(values, assumed=CODES)
+    message = (
         f"The prediction {show(values[codes.argmin()])} is not a class. Expected the labels "
         f"{listing(map(show, classes))}, or probabilities with a column for each."
     )
+    if kind in "iuf" and not binary and np.isfinite(values).all() and _are_numbers(classes):
+        raise QuantitiesError(f"{message} If the target is a quantity, pass task='regression'.")
+    raise PredictionError(message)
+
+
+def _are_numbers(classes: Array) -> bool:
+    return bool(pd.notna(pd.to_numeric(classes, errors="coerce")).all())
 
 
 def _probabilities(proba: Array, n_rows: int, n_classes: int, seen: Array) -> Array:

@@ -2,14 +2,14 @@
 
 import inspect
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..common.errors import InputError, suggest
 from ..common.types import CLASSIFICATION, REGRESSION
 from ..common.words import show
 from .catalog import CATALOG, quick_names
-from .grid import Grid
+from .grid import GridKey
 from .introspect import is_model, task_of, unfitted_copy
 from .naming import BASELINE, distinguish, model_names
 
@@ -20,8 +20,22 @@ class ModelSpec:
 
     name: str
     model: Any
-    settings: dict[str, Any] = field(default_factory=dict)  # Its place in a grid.
+    key: GridKey | None = None  # Its place in a grid.
     colour: int | None = None  # Set by a panel, so that ticking a model recolours no other.
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self.key.settings if self.key else {}
+
+    @property
+    def title(self) -> str:
+        """The name, after its estimator's if it is only a grid's settings."""
+        is_bare = self.key and self.name == self.key
+        return (
+            f"{next(model_names(self.key.base))} with {self.name}"
+            if self.key and is_bare
+            else self.name
+        )
 
     @property
     def task(self) -> str | None:
@@ -34,8 +48,24 @@ def read_models(models: Any, is_sparse: bool = False) -> list[ModelSpec]:
     found = list(unnamed_specs(quick_names(is_sparse) if models is None else models))
     if not found:
         raise InputError("models is empty. Pass an estimator, a catalog name or a function.")
+    found = _with_estimators_named(found)
     choices = [iter([each.name]) if each.name else model_names(each.model) for each in found]
     return [replace(e, name=name) for e, name in zip(found, distinguish(choices), strict=True)]
+
+
+def _with_estimators_named(specs: list[ModelSpec]) -> list[ModelSpec]:
+    """Where grids of several estimators meet, each name starts with its estimator's."""
+    bare = {spec: spec.key for spec in specs if spec.key and spec.name == spec.key}
+    bases = {key.identity[0]: key.base for key in bare.values()}
+    if len(bases) < 2:
+        return specs
+    name_of = dict(zip(bases, distinguish(list(map(model_names, bases.values()))), strict=True))
+    return [
+        replace(spec, name=f"{name_of[bare[spec].identity[0]]} {spec.name}")
+        if spec in bare
+        else spec
+        for spec in specs
+    ]
 
 
 def is_model_function(thing: Any) -> bool:
@@ -79,8 +109,7 @@ def unnamed_specs(models: Any, name: str = "") -> Iterator[ModelSpec]:
                     "shown. Give your model another name."
                 )
             for spec in unnamed_specs(model, f"{name} {key}" if name else str(key)):
-                in_grid = isinstance(models, Grid) and key in models.settings
-                yield replace(spec, settings=models.settings[key]) if in_grid else spec  # type: ignore[attr-defined]
+                yield replace(spec, key=key) if isinstance(key, GridKey) else spec
     elif isinstance(models, tuple) and _is_named_pair(models):
         yield from unnamed_specs({models[0]: models[1]}, name)
     elif isinstance(models, list | tuple | Iterator):

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..api.evaluate import Evaluation
-from ..common.checks import is_whole
 from ..common.errors import InputError, suggest
 from ..common.words import show
 from ..data.table import Table, is_name
@@ -71,15 +70,6 @@ class Settings:
     def changing(self, **options: Any) -> "Settings":
         spoken = {name: text for name, text in self.spoken.items() if name not in options}
         return replace(self, options=self.options.unchecked(**options), spoken=spoken)
-
-    def making_room_for(self, role: str, column: Any) -> "Settings":
-        """Give up a k, repeats or cv that folds by these groups or times would not allow."""
-        settings = self.changing(cv=None, **({"repeats": 1} if role == "time" else {}))
-        if self.table and self.table.matches(column) and is_whole(k := self.options.k):
-            levels = self.table.column(self.table.find(column, role)).nunique()
-            if k > levels / (2 if role == "time" else 1):
-                return settings.changing(k=None)
-        return settings
 
     def evaluation(self, earlier: Problem | None = None, store: Store | None = None) -> Evaluation:
         if self.table is None or self.target is None:

@@ -7,13 +7,10 @@ import pandas as pd
 
 from ..common.words import show
 from ..data.columns import NUMBER_OBJECTS
-from ..data.notation import COMMA_NUMBER, MISSING_MARKS, POINT_NUMBER
-from ..data.readers import (
-    as_date,
-    as_number,
-    as_text,
-    distinct_text,
-)
+from ..data.notation import MISSING_MARKS
+from ..data.numbers import COMMA_NUMBER, POINT_NUMBER
+from ..data.readers import as_date, as_number, as_text, distinct_text, without_unit
+from ..data.zones import offsets_in, offsets_of
 
 
 def refuse_column(name: Any, value: Any, expected: str, remedy: str) -> NoReturn:
@@ -44,7 +41,8 @@ def like_numbers(
     if kind != "O" or pd.api.types.infer_dtype(column) in NUMBER_OBJECTS:
         return as_number(column)
     words = _filled_words(column, unread)
-    fits = words.str.fullmatch(COMMA_NUMBER if settings else POINT_NUMBER).astype(bool)
+    form = COMMA_NUMBER if "decimal" in settings else POINT_NUMBER
+    fits = without_unit(words, settings.get("unit", "")).str.fullmatch(form).astype(bool)
     if trained.kind != "O":  # Nothing then says what a comma or a per cent sign means.
         fits &= ~words.str.contains("[,%]")
     if len(odd := words[~(fits | words.str.lower().isin(["true", "false"]))]):
@@ -58,21 +56,40 @@ def like_dates(
     column = column.infer_objects() if column.dtype == object else column
     dtypes = (getattr(dtype, "pyarrow_dtype", dtype) for dtype in (trained, column.dtype))
     zone, new_zone = (getattr(dtype, "tz", None) for dtype in dtypes)
+    zone = settings.get("zone", zone)
     if column.isna().all():
         return pd.DatetimeIndex([pd.NaT] * len(column), tz=zone).array
-    if (zone is None) != (new_zone is None):
-        remedy = f"Convert it with pd.to_datetime, {'with a' if zone else 'without a'} time zone."
-        refuse_column(name, column.dropna().iloc[0], "dates", remedy)
-    if zone is not None:
-        return column.dt.tz_convert(zone).array
-    if column.dtype.kind != "M" and not isinstance(column.dtype, pd.PeriodDtype):
+    offsets = np.array([np.nan])
+    if new_zone is not None:
+        offsets = offsets_in(pd.DatetimeIndex(column.dropna()))
+    elif column.dtype.kind != "M" and not isinstance(column.dtype, pd.PeriodDtype):
         words = _filled_words(column, unread)
         odd = words if column.dtype.kind != "O" else words[as_date(words, **settings).isna()]
         if len(odd):
             refuse_column(
                 name, odd.iloc[0], "dates", "Convert it with pd.to_datetime and a format."
             )
-    return as_date(column, **settings).array
+        offsets = offsets_of(words)
+        if zone is None:  # Text in UTC passes for times without a zone, as in training.
+            offsets = offsets[offsets != 0]
+    _check_offsets(name, column, offsets, zone, is_guess="zone" in settings)
+    dates = as_date(column, **(settings if zone is None else settings | {"zone": "UTC"}))
+    return (dates if zone is None else dates.tz_convert(zone)).array
+
+
+def _check_offsets(name: Any, column: pd.Series, offsets: Any, zone: Any, is_guess: bool) -> None:
+    value = column.dropna().iloc[0]
+    if (np.isnan(offsets) != (zone is None)).any():
+        remedy = f"Convert it with pd.to_datetime, {'with a' if zone else 'without a'} time zone."
+        refuse_column(name, value, "dates", remedy)
+    if is_guess and zone[0] in "+-":
+        trained = offsets_of(pd.Series([f":00{zone}"]))[0]
+        if ((abs(offsets - trained) == 60) & (offsets != 0)).any():
+            remedy = (
+                f"Those were all at {zone}, so this may be summer time or another zone. Train on "
+                "a column with a named zone, or convert these to UTC to keep the old offset."
+            )
+            refuse_column(name, value, "dates", remedy)
 
 
 def like_levels(name: Any, column: pd.Series, trained: Any, levels: list[str]) -> Any:

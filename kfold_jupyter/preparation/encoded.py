@@ -181,4 +181,6 @@ def words(column: Column, name: str, needs: Needs, seed: int) -> _Block:
     else:
         n_words, width = _DENSE_WORDS, max(1, min(_TEXT_TOPICS, len(column.values) // 5))
         steps.append(TruncatedSVD(width, n_iter=2, random_state=seed))
-    return _Block(name, [column], [HashedWords(n_words), *steps], width, Treatment.WORDS)
+    return _Block(
+        name, [column], [HashedWords(n_words, column.ngrams), *steps], width, Treatment.WORDS
+    )

@@ -16,10 +16,10 @@ from ..common.types import Array, Rows
 
 @standalone
 class HashedWords(BaseEstimator):  # type: ignore[misc]
-    """Counts of hashed words. It learns nothing, so it may run once for all folds."""
+    """Counts of hashed words or character `ngrams`. It learns nothing, so it may run once."""
 
-    def __init__(self, n_features: int) -> None:
-        self.n_features = n_features
+    def __init__(self, n_features: int, ngrams: tuple[int, int] | None = None) -> None:
+        self.n_features, self.ngrams = n_features, ngrams
 
     def fit(self, X: Rows, y: Any = None) -> "HashedWords":
         return self
@@ -27,6 +27,8 @@ class HashedWords(BaseEstimator):  # type: ignore[misc]
     def transform(self, X: Rows) -> Rows:
         codes, texts = pd.factorize(np.asarray(X, dtype=object).ravel())
         hasher = HashingVectorizer(n_features=self.n_features, alternate_sign=False, norm=None)
+        if self.ngrams:
+            hasher.set_params(analyzer="char", ngram_range=self.ngrams)
         return hasher.transform(texts)[codes]
 
     def get_feature_names_out(self, input_features: Any) -> Array:

@@ -25,13 +25,7 @@ from ..data.readers import (
     is_foreign_frame,
     read_columns,
 )
-from .conform import (
-    like_categories,
-    like_dates,
-    like_levels,
-    like_numbers,
-    refuse_column,
-)
+from .conform import like_categories, like_dates, like_levels, like_numbers, refuse_column
 
 # By name, since a pickle would refer to the functions through this package.
 READERS: dict[str, Any] = {

@@ -25,8 +25,12 @@ class Options:
     seed: int = _option(0, "value", "seed of the folds and of unseeded models")
     shuffle: bool = _option(True, "switch", "shuffle the rows before splitting")
     stratify: bool = _option(True, "switch", "give each fold the same class mix")
-    groups: Any = _option(None, "column", "keep rows that share this value in one fold")
-    time: Any = _option(None, "column", "train on the past and test on what follows")
+    groups: Any = _option(
+        None, "column list", "keep rows that share a value in any of these in one fold"
+    )
+    time: Any = _option(
+        None, "column list", "train on the past; several columns are parts of one time"
+    )
     weights: Any = _option(None, "column", "row weights for fitting and scoring")
     gap: int = _option(0, "value", "distinct times left out between training and test")
     cv: Any = _option(None, "variable", "a splitter or list of (train, test), in place of k")
@@ -106,11 +110,6 @@ class Options:
             raise InputError(
                 f"gap={self.gap} applies only to folds made from time. Pass time without cv, "
                 "or leave gap out."
-            )
-        if timed and self.groups is not None and self.cv is None:
-            raise InputError(
-                "groups and time ask different questions: groups tests on new subjects, time on "
-                "later periods. Pass one of them, or a cv that respects both."
             )
         if self.repeats > 1 and self.fixed_by:
             raise InputError(

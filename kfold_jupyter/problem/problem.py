@@ -7,6 +7,7 @@ from ..common.errors import InputError
 from ..common.machine import require_memory
 from ..data.dataset import Dataset, read_dataset
 from ..data.table import Table
+from ..data.target import MOST_LIKELY_CLASSES
 from ..folds.custom import read_folds
 from ..folds.make import Folding, Structure, make_folds
 from ..folds.splits import Splits
@@ -45,7 +46,7 @@ def build_problem(
     table = Table.snapshot(X)
     specs = read_models(models, is_sparse=not table.tabular)
     task = agreed_task(specs, options.task)
-    if earlier and _reads_alike(earlier, options, task):
+    if earlier and _reads_alike(earlier, options, task or task_hint):
         data = earlier.data
     else:
         data = _read_with_hint(table, y, task, task_hint, options)
@@ -68,14 +69,16 @@ def _read_with_hint(
     """Let the metric settle what the estimators leave open, such as ratings from 1 to 5."""
     chosen = {name: getattr(options, name) for name in _DATA_OPTIONS}
     data = read_dataset(table, y, task, **chosen)
-    if task or hint in (None, data.target.task):
+    if task or hint is None:
         return data
+    if hint == data.target.task:
+        return replace(data, target=replace(data.target, guessed=False))
     try:
         hinted = read_dataset(table, y, hint, **chosen)
     except InputError:
         return data
     # Numbers that mostly stand alone are quantities, and the metric is then the mistake.
-    return data if hinted.target.n_classes > min(100, len(data) / 5) else hinted
+    return data if hinted.target.n_classes > min(MOST_LIKELY_CLASSES, len(data) / 5) else hinted
 
 
 def _reads_alike(earlier: Problem, options: Options, task: str | None) -> bool:

@@ -42,7 +42,8 @@ def compare(board: ScoreTable) -> list[Contrast]:
     rows = []
     for name in [*board.contenders[1:], BASELINE]:
         other = board.estimate(name, metric)
-        if np.isnan(gap := metric.sign * (leader.score - other.score)):
+        gap = metric.merit(leader.score) - metric.merit(other.score)
+        if np.isnan(gap) or (name == BASELINE and not board.has_fair_baseline):
             continue
         uncertain = paired_uncertainty(leader, other, metric, board.splits)
         rows.append((name, gap + 0.0, uncertain.half_width, _p_value(gap, uncertain, leader.score)))
@@ -53,15 +54,22 @@ def compare(board: ScoreTable) -> list[Contrast]:
     ]
 
 
+def gains(one: Estimate, other: Estimate, metric: Metric) -> Array:
+    """How much better the one is than the other, in each fold."""
+    ours, theirs = (metric.sign_at(each.score) * each.values for each in (one, other))
+    return np.asarray(ours - theirs)
+
+
 def paired_uncertainty(
     one: Estimate, other: Estimate, metric: Metric, splits: Splits
 ) -> Uncertainty:
     with np.errstate(invalid="ignore"):
-        uncertain = uncertainty(one.values - other.values, splits)
-    if metric.shape is not Shape.UNIT or np.isnan(uncertain.error):
+        uncertain = uncertainty(gains(one, other, metric), splits)
+    if metric.shape not in (Shape.UNIT, Shape.SIGNED) or np.isnan(uncertain.error):
         return uncertain
     # Folds that happen to agree exactly do not make the gap certain.
     floor = Z_SQUARED / (max(one.trials, other.trials) + Z_SQUARED) / uncertain.critical
+    floor *= 2 if metric.shape is Shape.SIGNED else 1
     return Uncertainty(max(uncertain.error, floor), uncertain.freedom)
 
 
@@ -112,14 +120,15 @@ def corrected_score(board: ScoreTable) -> float | None:
         n_draws = int(np.clip(_DIRECT_BUDGET / work, _FEWEST_DRAWS, _DRAWS))
     drawn = generator.multinomial(n_blocks, np.full(n_blocks, 1 / n_blocks), n_draws)
     inside = np.array([_scores(metric, sample, blocks, drawn) for sample in samples])
-    winners = np.nan_to_num(metric.sign * inside, nan=-np.inf).argmax(axis=0)
+    winners = np.nan_to_num(metric.merit(inside), nan=-np.inf).argmax(axis=0)
     losses = np.zeros(n_draws)
     for winner in set(winners.tolist()) - {0}:
         left_out = drawn[winners == winner] == 0
         ours, theirs = (_scores(metric, samples[each], blocks, left_out) for each in (0, winner))
-        losses[winners == winner] = metric.sign * (ours - theirs)
+        losses[winners == winner] = metric.merit(ours) - metric.merit(theirs)
     optimism = shrink * max(0.0, float(np.nan_to_num(mean_of(losses))))
-    return board.estimate(board.contenders[0], metric).score - metric.sign * optimism
+    score = board.estimate(board.contenders[0], metric).score
+    return float(score - metric.sign_at(score) * optimism)
 
 
 def _scores(metric: Metric, sample: Sample, blocks: Array, draws: Array) -> Array:

@@ -12,6 +12,7 @@ from ..common.checks import require_count
 from ..common.errors import InputError
 from ..common.sklearn_compat import is_search
 from ..common.types import Array
+from ..data.target import Target
 from ..folds.splits import Splits
 from ..models.introspect import last_step
 from ..models.naming import settings_text
@@ -106,20 +107,22 @@ def tuning(board: ScoreTable) -> pd.DataFrame:
 
 
 def search_metric(board: ScoreTable, name: str) -> Metric:
-    """The metric that a search tuned for."""
+    """The metric that a model's last step tuned for."""
     plan = board.problem.plan(name)
-    search = last_step(plan.spec.model)
+    return tuned_metric(last_step(plan.spec.model), board.target, library_positive(plan))
+
+
+def tuned_metric(search: Any, target: Target, its_positive: int | None = None) -> Metric:
     scoring = getattr(search, "scoring", None)
     if isinstance(scoring, dict | list | tuple):
         refit = search.refit if isinstance(getattr(search, "refit", None), str) else None
         scoring = scoring.get(refit) if isinstance(scoring, dict) else refit
-    if scoring in ("f1", "precision", "recall") and (code := library_positive(plan)) is not None:
+    if scoring in ("f1", "precision", "recall") and its_positive is not None:
         function = getattr(sklearn.metrics, f"{scoring}_score")
-        label = board.target.labels(code)
-        scoring = {scoring: make_scorer(function, pos_label=label)}
+        scoring = {scoring: make_scorer(function, pos_label=target.labels(its_positive))}
     with suppress(InputError):  # A search of the user's own may mean anything by `scoring`.
         if scoring or is_search(search):
-            return read_metrics(scoring or ("accuracy" if board.target.n_classes else "r2"))[0]
+            return read_metrics(scoring or ("accuracy" if target.n_classes else "r2"))[0]
     return Metric("its own score", "score", None, needs=Response.MODEL)
 
 

@@ -52,6 +52,9 @@ def interval(shape: Shape, score: float, half_width: float, trials: float) -> tu
     if shape is Shape.UNIT:
         low, high = wilson(score, trials)
         return max(0.0, min(low, score - half_width)), min(1.0, max(high, score + half_width))
+    if shape is Shape.SIGNED:
+        low, high = interval(Shape.UNIT, (score + 1) / 2, half_width / 2, trials)
+        return 2 * low - 1, 2 * high - 1
     if shape is Shape.ERROR:
         return _multiplicative(score, half_width)
     if shape is Shape.EXPLAINED:

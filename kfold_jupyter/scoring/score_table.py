@@ -11,7 +11,7 @@ from ..models.naming import BASELINE
 from ..problem.problem import Problem
 from .estimate import Estimate, Estimation
 from .metrics.adapters import split_metric
-from .metrics.base import Metric
+from .metrics.base import Direction, Metric
 from .metrics.choice import default_metric, with_unique_names, with_usual
 
 
@@ -26,8 +26,10 @@ class ScoreTable:
         self._estimations: dict[str, Estimation] = {}
         self._estimates: dict[tuple[str, Metric], Estimate] = {}
 
-    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return ScoreTable, (self.problem, self.held, self.asked)
+    def __reduce__(self) -> tuple[object, ...]:
+        # The user's function may not give the same values again.
+        kept = {key: found for key, found in self._estimates.items() if key[1].is_own}
+        return ScoreTable, (self.problem, self.held, self.asked), {"_estimates": kept}
 
     @property
     def metric(self) -> Metric:
@@ -53,7 +55,9 @@ class ScoreTable:
     def ranking_metric(self) -> Metric:
         """The first metric, unless it is undefined for every model."""
         for metric in self.metrics:
-            if any(np.isfinite(self.estimate(name, metric).score) for name in self.models):
+            if metric.direction is not Direction.UNKNOWN and any(
+                np.isfinite(self.estimate(name, metric).score) for name in self.models
+            ):
                 return metric
         return self.metric
 
@@ -67,7 +71,7 @@ class ScoreTable:
             return (
                 np.isnan(score),
                 not self.held[name].complete,
-                -metric.sign * np.nan_to_num(score),
+                -metric.merit(np.nan_to_num(score)),
             )
 
         return [*sorted(self.models, key=place), BASELINE]
@@ -81,6 +85,11 @@ class ScoreTable:
             if self.held[name].complete
             and np.isfinite(self.estimate(name, self.ranking_metric).score)
         ]
+
+    @property
+    def has_fair_baseline(self) -> bool:
+        """The whole data's mean has no bias by construction."""
+        return self.ranking_metric.direction is not Direction.ZERO or self.splits.times is not None
 
     @property
     def best(self) -> str | None:

@@ -94,8 +94,9 @@ def importance(context: StudyContext, repeats: int) -> StudyResult:
     found = np.array([each["shuffled"] for each in run.held_out()[context.model].measured.values()])
 
     def drops(scores: Array) -> Array:
+        scores = metric.merit(scores)
         shuffled = scores[..., 1:].reshape(*scores.shape[:-1], len(columns), repeats).mean(axis=-1)
-        return np.asarray(metric.sign * (scores[..., :1] - shuffled))
+        return np.asarray(scores[..., :1] - shuffled)
 
     if metric.tally:
         total, k = found.sum(axis=0), len(found)

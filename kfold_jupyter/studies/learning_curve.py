@@ -14,6 +14,7 @@ from ..common.words import show
 from ..data.dataset import Dataset
 from ..engine.run import Run
 from ..folds.splits import Splits
+from ..scoring.comparison import gains
 from ..scoring.estimate import Estimate, Estimation
 from ..scoring.intervals import uncertainty
 from .study import StudyContext, StudyResult
@@ -92,8 +93,8 @@ def _verdict(
     middle = (len(tests) - 1) // 2
     before, after = tests[middle], tests[-1]
     write = digits_for(table["score"])
-    gain = context.metric.sign * (after.score - before.score)
-    rising = gain > uncertainty(after.values - before.values, splits).half_width
+    gain = context.metric.merit(after.score) - context.metric.merit(before.score)
+    rising = gain > uncertainty(gains(after, before, context.metric), splits).half_width
     return (
         f"From {table['n_train'][middle]:,} to {table['n_train'].iloc[-1]:,} training rows, "
         f"{context.model}'s {context.metric.label} goes from {write(before.score)} to "

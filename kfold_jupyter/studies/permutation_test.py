@@ -48,7 +48,7 @@ def permutation_test(context: StudyContext, n: int) -> StudyResult:
     ]
     score, by_chance = scores[0], np.array(scores[1:])
     defined = by_chance[np.isfinite(by_chance)]
-    as_good = int((metric.sign * (defined - score) >= -1e-12 * abs(score)).sum())
+    as_good = int((metric.merit(defined) - metric.merit(score) >= -1e-12 * abs(score)).sum())
     p_value = (as_good + 1) / (len(defined) + 1)
     sentence = (
         f"{context.model}'s {metric.label} of {digits_for([score])(score)} "

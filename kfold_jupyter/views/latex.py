@@ -18,6 +18,7 @@ _ESCAPES = {c: f"\\{c}" for c in "&%$#_{}"} | {
     "*": "{*}",
     "\n": " ",
     "±": r"$\pm$",
+    "↑": r"$\uparrow$",
     "↓": r"$\downarrow$",
     "\u00a0": "~",
     "²": "$^2$",
@@ -47,6 +48,8 @@ def report_latex(report: Report) -> str:
         name = row.cells[0] + (f" ({row.note})" if row.note else "")
         lines.append(_line([name, *row.cells[1:4], *more.cells[2 : 2 + len(extras)]], row.leads))
     caption = f"Cross-validation on {len(board.data):,} rows: {board.splits.title}."
+    if board.splits.n_tested < len(board.data):
+        caption += f" {board.splits.n_tested:,} of them were tested."
     return "\n".join(
         [
             r"\begin{table}",

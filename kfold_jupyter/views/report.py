@@ -10,15 +10,15 @@ from ..common.words import count, duration, shorten
 from ..findings.checks import findings
 from ..findings.finding import Finding
 from ..models.naming import BASELINE
-from ..scoring.comparison import Contrast, compare
+from ..scoring.comparison import Contrast, compare, corrected_score
 from ..scoring.estimate import Estimate, mean_of
-from ..scoring.metrics.base import Metric
+from ..scoring.metrics.base import Direction, Metric
 from ..scoring.score_table import ScoreTable
 from . import sentences
 from .colours import model_colours
 
 MOST_MODELS_SHOWN = 30
-LOWER = "↓"
+_ARROWS = {Direction.HIGHER: "↑", Direction.LOWER: "↓"}
 
 
 @dataclass(frozen=True)
@@ -44,16 +44,37 @@ def shown_models(board: ScoreTable) -> list[str]:
     return (board.ranking[:-1] if board.complete else board.models)[:MOST_MODELS_SHOWN]
 
 
+def tells_direction(metric: Metric) -> bool:
+    """That higher is better goes without saying, except for the user's own metrics."""
+    return metric.is_own or metric.direction is not Direction.HIGHER
+
+
 def _heading(metric: Metric) -> str:
-    return metric.label + (f"\u00a0{LOWER}" if metric.lower_is_better else "")
+    arrow = _ARROWS.get(metric.direction) if tells_direction(metric) else None
+    return f"{metric.label}\u00a0{arrow}" if arrow else metric.label
 
 
 class Report:
     def __init__(self, board: ScoreTable) -> None:
         self.board = board
 
-    def __reduce__(self) -> tuple[type, tuple[ScoreTable]]:
-        return Report, (self.board,)
+    def __reduce__(self) -> tuple[object, ...]:
+        known = {"corrected": self.corrected} if "corrected" in vars(self) else {}
+        return Report, (self.board,), known
+
+    def settled(self) -> "Report":
+        """Score the user's own metrics now, since what they refer to may change."""
+        board = self.board
+        for metric in board.asked:
+            for name in board.held if metric.is_own else ():
+                board.estimate(name, metric)
+        if board.metric.is_own:
+            _ = self.corrected
+        return self
+
+    @cached_property
+    def corrected(self) -> float | None:
+        return corrected_score(self.board)
 
     @cached_property
     def contrasts(self) -> list[Contrast]:
@@ -73,7 +94,7 @@ class Report:
 
     @cached_property
     def remarks(self) -> list[str]:
-        found = sentences.remarks(self.board)
+        found = sentences.remarks(self.board, self.corrected)
         if sentences.repeats_would_help(self.board, self.contrasts):
             found.append("Five repeats (--repeats 5) would narrow the intervals by about a fifth.")
         return found
@@ -106,7 +127,8 @@ class Report:
         heading = _heading(metric)
         headers = ["model", heading, "95% interval", "fold mean ± sd", "vs leader", "fit"]
         hidden = len(board.models) - MOST_MODELS_SHOWN
-        notes = [f"{LOWER} lower is better."] if metric.lower_is_better else []
+        mark = _ARROWS.get(metric.direction, "The")
+        notes = [f"{mark} {metric.direction.value}."] if tells_direction(metric) else []
         if hidden > 0:
             notes.append(f"{count(hidden, 'more model')} in .summary.")
         return Sheet(headers, rows, " ".join(notes))

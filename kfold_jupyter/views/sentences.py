@@ -1,5 +1,6 @@
 """A result in words."""
 
+import re
 from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any
@@ -7,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from ..common.digits import digits_for
+from ..common.types import CLASSIFICATION, REGRESSION
 from ..common.words import count, listing, shorten, show
 from ..data.dataset import LeftOut
 from ..models.inner_folds import splits_inside
-from ..models.naming import BASELINE
+from ..models.naming import BASELINE, estimator_name
 from ..preparation.plan import Treatment
 from ..scoring import frames
-from ..scoring.comparison import WORSE, Contrast, corrected_score
+from ..scoring.comparison import WORSE, Contrast
 from ..scoring.metrics.base import Metric, Shape
 from ..scoring.score_table import ScoreTable
 
@@ -22,7 +24,7 @@ _MOST_REMARKS_OF_A_KIND = 3
 
 def writer(board: ScoreTable, metric: Metric) -> Callable[[float], str]:
     """The digits for one metric, set by the top model."""
-    if metric.shape in (Shape.UNIT, Shape.EXPLAINED):
+    if metric.shape in (Shape.UNIT, Shape.SIGNED, Shape.EXPLAINED):
         return digits_for([0.5])
     scores = [board.estimate(name, metric).score for name in board.ranking]
     size = next((score for score in scores if np.isfinite(score)), 1.0)
@@ -43,7 +45,8 @@ def verdict(board: ScoreTable, contrasts: list[Contrast]) -> str:
     figure = f"{metric.label} {write(found.score)}"
     if np.isfinite(found.low):
         figure += f" ({write(found.low)} to {write(found.high)})"
-    parts = [f"{board.best} {'leads with' if len(board.models) > 1 else 'has'} {figure}."]
+    leader = board.problem.plan(board.best).spec.title
+    parts = [f"{leader} {'leads with' if len(board.models) > 1 else 'has'} {figure}."]
     if metric is not board.metric:
         reason = board.estimate(board.best).reason
         parts.append(f"No model has {board.metric.label} ({reason}).")
@@ -63,9 +66,14 @@ def verdict(board: ScoreTable, contrasts: list[Contrast]) -> str:
     return " ".join(parts)
 
 
+def rows_tested(board: ScoreTable) -> str:
+    tested, rows = board.splits.n_tested, count(len(board.data), "row")
+    return rows if tested == len(board.data) else f"{tested:,} of {rows} tested"
+
+
 def settings(board: ScoreTable) -> str:
     data, target, options = board.data, board.target, board.problem.options
-    sizes = [target.task, count(len(data), "row"), count(_n_features(board), "feature")]
+    sizes = [target.task, rows_tested(board), count(_n_features(board), "feature")]
     if target.n_classes:
         sizes.append(f"{target.n_classes:,} classes")
     parts = [", ".join(sizes), f"{board.splits.title}, seed {options.seed}"]
@@ -85,16 +93,21 @@ def settings(board: ScoreTable) -> str:
     return " · ".join(filter(None, [*parts, ", ".join(work)]))
 
 
-def remarks(board: ScoreTable) -> list[str]:
+def remarks(board: ScoreTable, corrected: float | None) -> list[str]:
     """What a reader should know before trusting the table."""
     data, metric = board.data, board.ranking_metric
-    found = [board.splits.remark]
+    found = [_guessed_task(board), board.splits.remark]
+    if data.namesake is not None:
+        found.append(
+            f"y is named {show(data.namesake)}, but does not follow from that column row by row, "
+            "so the column is a feature."
+        )
     found += [
         f"{show(name)} is the source of the target, so it is not a feature."
         for name, reason in data.left_out.items()
         if reason is LeftOut.TARGET_SOURCE
     ]
-    if (corrected := corrected_score(board)) is not None:
+    if corrected is not None:
         found.append(
             f"The best of {len(board.contenders)} can look better than it is. Corrected for being "
             f"picked, its {metric.label} is {writer(board, metric)(corrected)}."
@@ -160,15 +173,19 @@ def methods(board: ScoreTable) -> str:
     )
     target = "the target" if board.target.name is None else show(board.target.name)
     parts = [
-        f"We evaluated {listing(board.models, 10)} for {what} of {target} on "
+        f"We evaluated {listing(_with_estimators(board), 10)} for {what} of {target} on "
         f"{count(len(data), 'row')} and {count(_n_features(board), 'feature')}, by "
         f"cross-validation ({board.splits.title}, seed {options.seed}), with the same folds for "
         "every model."
     ]
     if missing := len(data.given) - len(data):
         parts.append(f"We left out {count(missing, 'row')} without a target.")
+    if board.splits.n_tested < len(data):
+        parts.append(f"The folds tested {board.splits.n_tested:,} of these rows.")
     if data.n_groups:
-        parts.append(f"The rows of each of {data.n_groups:,} groups stayed in one fold.")
+        parts.append(
+            f"The rows of each of {data.n_groups:,} groups stayed on one side of every split."
+        )
     if data.weights is not None:
         parts.append("Rows were weighted.")
     if any(plan.preparation.encoder is not None for plan in board.problem.plans):
@@ -180,7 +197,7 @@ def methods(board: ScoreTable) -> str:
     )
     if board.target.positive is not None:
         how += f", with {show(board.target.labels(board.target.positive))} as the positive class"
-    guard = " and widened to at least the Wilson interval" if metric.shape is Shape.UNIT else ""
+    guard = " and widened to at least the Wilson interval" if metric.trials else ""
     parts.append(
         f"The metric was {metric.label}, {how}. 95% intervals follow Nadeau and Bengio's "
         f"corrected t with {count(board.splits.k - 1, 'degree')} of freedom, shaped to the "
@@ -192,6 +209,32 @@ def methods(board: ScoreTable) -> str:
     packages = ("kfold-jupyter", "scikit-learn", "numpy", "pandas")
     parts.append(f"Software: {listing(f'{name} {version(name)}' for name in packages)}.")
     return " ".join(parts)
+
+
+def _guessed_task(board: ScoreTable) -> str:
+    target = board.target
+    if not target.guessed:
+        return ""
+    taken, other = "a quantity", CLASSIFICATION
+    if target.n_classes:
+        taken, other = f"{target.n_classes} classes", REGRESSION
+    return f"The target's whole numbers are taken as {taken}. To change that: --task {other}."
+
+
+def _with_estimators(board: ScoreTable) -> list[str]:
+    """Each model's name, with its estimator's where the name does not give that."""
+    grids: dict[str, list[str]] = {}
+    for plan in board.problem.plans:
+        kind = "" if plan.is_function else estimator_name(plan.predictor)
+        named = re.sub("(Classifier|Regressor)$", "", kind) in plan.name
+        if plan.spec.key and not named:
+            grids.setdefault(kind, []).append(plan.name)
+        else:
+            grids[plan.name if named else f"{plan.name} ({kind})"] = []
+    return [
+        f"{kind} ({'; '.join(names[:9] + ['…'] * (len(names) > 9))})" if names else kind
+        for kind, names in grids.items()
+    ]
 
 
 def _n_features(board: ScoreTable) -> int:
@@ -209,7 +252,8 @@ def _actions(board: ScoreTable) -> dict[Treatment, list[Any]]:
 def _inner_folds(board: ScoreTable) -> str:
     plans = board.problem.plans
     names = [p.name for p in plans if p.training.has_inner_folds and splits_inside(p.model)]
-    kept = "follow time" if board.data.groups is None else "keep groups whole"
+    rules = {"keep groups whole": board.data.groups, "follow time": board.data.times}
+    kept = listing(rule for rule, values in rules.items() if values is not None)
     return f"The inner folds of {listing(names)} {kept} too." if names else ""
 
 

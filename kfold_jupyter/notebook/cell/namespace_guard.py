@@ -20,6 +20,7 @@ from typing import Any
 
 import numpy as np
 
+from ...common.closures import Detacher
 from ...common.sklearn_compat import clones_plainly
 from ...models.introspect import has_parameters, package_of, walk
 from ...models.seeds import seeded_copy
@@ -146,3 +147,12 @@ def fresh(value: Any, seed: int) -> Any:
     if isinstance(value, tuple):
         return type(value)(*(fresh(part, seed) for part in value))
     return value if isinstance(value, ModuleType) or callable(value) else copy.deepcopy(value)
+
+
+def fresh_scope(variables: dict[str, Any], allowed: dict[str, Any], seed: int) -> dict[str, Any]:
+    """The notebook's functions get copies too, so that none remembers an earlier fold."""
+    shared = set(map(id, allowed.values()))
+    detach = Detacher(
+        lambda value: value if id(value) in shared else fresh(value, seed), "__main__"
+    )
+    return {name: detach(value) for name, value in variables.items()} | allowed

@@ -16,7 +16,7 @@ from ...common.errors import InputError
 from ...common.types import Array, Rows
 from ...common.words import listing
 from ...models.prediction import PredictionError
-from .namespace_guard import Gate, fresh
+from .namespace_guard import Gate, fresh, fresh_scope
 from .source import Cell, reads, writes
 
 _PER_FOLD = ("X_train", "y_train", "X_test", "y_test", "y_pred")
@@ -99,8 +99,8 @@ class TrainingCode:
         linecache.cache.setdefault(cell.filename, (len(cell.source), None, lines, cell.filename))
         scope = _Scope(self.barred)
         scope |= {"__name__": "__main__", "display": print}
-        scope |= {name: fresh(each, self.seed) for name, each in self.admitted.items()}
-        scope |= {**self.allowed, "X_train": X_train, "y_train": y_train, "X_test": X_test}
+        scope |= fresh_scope(self.admitted, self.allowed, self.seed)
+        scope |= {"X_train": X_train, "y_train": y_train, "X_test": X_test}
         if sample_weight is not None:
             scope["sample_weight"] = sample_weight
         try:

@@ -4,9 +4,14 @@ import argparse
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from ...common.errors import InputError, suggest
+from ...common.sklearn_compat import scorer_parts
+from ...data.roles import listed
 from ...data.table import Table, is_name
 from ...examples import TARGETS, load_example
 from ...problem.options import Options
@@ -49,6 +54,8 @@ def column_or_variable(word: str, table: Table, namespace: Namespace) -> Any:
     """A column comes first. A word that is neither is left for `Table.find` to explain."""
     if found := table.matches(word):
         return found[0]
+    if word in table.index_levels:
+        return word
     value = variable(word, namespace, None)
     if hasattr(value, "__len__") and not isinstance(value, type):
         return value
@@ -81,7 +88,7 @@ def _read(name: str, text: Any, table: Table | None, namespace: Namespace) -> An
     if reads == "metrics":
         found = [_metric(word, namespace) for word in commas(text)]
         return found[0] if len(found) == 1 else found
-    if reads not in ("column", "columns"):
+    if reads not in ("column", "columns", "column list"):
         return text
     if table is None:
         raise InputError(f"{flag(name)} needs a table. Put DATA and TARGET first.")
@@ -89,15 +96,29 @@ def _read(name: str, text: Any, table: Table | None, namespace: Namespace) -> An
         return column_or_variable(text, table, namespace)
     words = [part for word in text for part in ([word] if table.matches(word) else commas([word]))]
     found = [column_or_variable(word, table, namespace) for word in words]
+    if reads == "column list":
+        parts = [part for each in found for part in listed(each, table)]
+        return parts[0] if len(parts) == 1 else parts
     return [name for each in found for name in ([each] if is_name(each, table) else each)]
 
 
 def _metric(word: str, namespace: Namespace) -> Any:
-    """Names come first, since a notebook often has a number called `accuracy` or `f1`."""
+    """A name, unless the notebook has its own metric of that name. It often has a number."""
+    found = variable(word, namespace, word)
     with suppress(InputError):
         read_metrics(word)
-        return word
-    found = variable(word, namespace, word)
+        if not _is_own_metric(found):
+            return word
     if callable(found) and getattr(found, "__name__", "<lambda>") == "<lambda>":
         return replace(read_metrics(found)[0], name=word, label=word)
     return found
+
+
+def _is_own_metric(thing: Any) -> bool:
+    if scorer_parts(thing):
+        return True
+    try:
+        with np.errstate(all="ignore"):
+            return isinstance(thing(np.array([0, 1, 1, 0]), np.array([0, 1, 1, 1])), Real)
+    except Exception:  # No function, or one that is meant for something else.
+        return False

@@ -55,7 +55,7 @@ def _choices(words: list[str], namespace: Mapping[str, Any]) -> list[str]:
         all_flags().get(word, "") for word in words if word.startswith("--") or word in all_flags()
     ]
     option = flags[-1] if flags else ""
-    if READS.get(option) in ("column", "columns") or len(words) == 1:
+    if READS.get(option) in ("column", "columns", "column list") or len(words) == 1:
         example = words[0] in TARGETS and words[0] not in namespace
         table = load_example(words[0]) if example else namespace.get(words[0])
         return [str(name) for name in getattr(table, "columns", [])]

@@ -12,7 +12,13 @@ from ...problem.options import Options
 
 READS = {option.name: option.metadata["reads"] for option in fields(Options)}
 _WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\S)+""")
-_METAVARS = {"column": "COLUMN", "columns": "COLUMN", "metrics": "NAME", "variable": "VARIABLE"}
+_METAVARS = {
+    "column": "COLUMN",
+    "columns": "COLUMN",
+    "column list": "COLUMN",
+    "metrics": "NAME",
+    "variable": "VARIABLE",
+}
 _ABOUT = """\
 Cross-validate the models in this cell, and show the result with live controls.
 
@@ -69,7 +75,7 @@ def parser(lists: bool = True) -> argparse.ArgumentParser:
                 else {"action": "store_const", "const": "true"}
             )
             settings["metavar"] = "auto"
-        elif reads in ("metrics", "columns"):
+        elif reads in ("metrics", "columns", "column list"):
             settings |= many
         found.add_argument(*spellings, dest=name, help=option.metadata["summary"], **settings)
     add = found.add_argument

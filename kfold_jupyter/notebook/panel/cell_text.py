@@ -4,6 +4,7 @@ import shlex
 from typing import Any
 
 from ...data.dataset import dropped_columns
+from ...data.roles import listed
 from ...data.table import is_name
 from ...problem.options import DEFAULTS
 from ...scoring.score_table import ScoreTable
@@ -42,6 +43,8 @@ def _values(settings: Settings, board: ScoreTable) -> dict[str, Any]:
             continue
         if reads == "columns":
             value = dropped_columns(table, value)
+        elif reads == "column list":
+            value = [each if is_name(each, table) else name for each in listed(value, table)]
         elif reads == "variable" or (reads == "column" and not is_name(value, table)):
             value = name
         found[name] = value

@@ -11,6 +11,7 @@ import ipywidgets as w
 from ...common.checks import is_whole
 from ...common.words import shorten
 from ...data.dataset import dropped_columns
+from ...data.roles import listed
 from ...data.table import is_name
 from ...folds.make import Structure
 from ...models.catalog import CATALOG, catalog_names
@@ -147,7 +148,10 @@ class Controls:
                 named = is_name(given, table)
                 value = [*table.matches(given), given][0] if named else AS_GIVEN
                 if value not in names:
-                    choices.append((str(given) if named else "as given", value))
+                    parts = (
+                        str(p) if is_name(p, table) else "as given" for p in listed(given, table)
+                    )
+                    choices.append((shorten(", ".join(parts), 40), value))
             offer(widget, choices, value)
 
         with self._silently():
@@ -169,8 +173,11 @@ class Controls:
     def show_board(self, board: ScoreTable, settings: Settings, custom: list[str]) -> None:
         """Offer only what suits the task."""
         target = board.target
-        metrics = [(METRICS[name].label, name) for name in names_for(target.task)]
-        metrics += [(name, name) for name in custom if name not in names_for(target.task)]
+        named = names_for(target.task)
+        if target.n_classes and target.ranks is None:
+            named.remove("quadratic_kappa")
+        metrics = [(METRICS[name].label, name) for name in named]
+        metrics += [(name, name) for name in dict.fromkeys(custom) if name not in named]
         suitable = catalog_names(target.task, board.data.is_sparse)
         with self._silently():
             offer(self.metric, metrics, board.metric.name)

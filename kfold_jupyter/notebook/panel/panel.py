@@ -12,7 +12,6 @@ from IPython import get_ipython
 from ...api.result import Result
 from ...common.errors import InputError
 from ...common.platform import HAS_THREADS
-from ...data.dataset import dropped_columns
 from ...data.table import Table
 from ...engine.backends.pool import POOL
 from ...examples import TARGETS
@@ -164,6 +163,10 @@ class Panel(w.VBox):  # type: ignore[misc]
     def _changed(self, settings: Settings, name: str, value: Any) -> Settings:
         if name == "models":
             return settings.ticking(value)
+        if name == "fix":
+            if "metric" in value:
+                return self._changed(settings, "metric", value["metric"])
+            return settings.changing(**value)
         if name == "data":
             self._session.forget()
             return self._on_table(settings, value)
@@ -184,13 +187,7 @@ class Panel(w.VBox):  # type: ignore[misc]
         return replace(settings, table=table, target=target, names=Names(name))
 
     def _apply_fix(self, finding: Finding) -> None:
-        ((name, value),) = finding.change.items()
-        settings = self._settings
-        if name == "drop" and settings.table:
-            value = [*dropped_columns(settings.table, settings.options.drop), value]
-        elif name in ("groups", "time"):
-            self._settings = settings.making_room_for(name, value)
-        self._change(name, value)
+        self._change("fix", finding.change)
 
     def _show(self, shown: Shown) -> None:
         board = shown.report.board

@@ -92,7 +92,8 @@ class Session:
                 if not consent and (seconds := self._estimate(evaluation.run)) > ASK_FIRST_SECONDS:
                     self._runs.publish(token, partial(self._ask, evaluation.run, seconds))
                     return
-                self.presenter.follow(evaluation, settings, token, HAS_THREADS)
+                follow = partial(self.presenter.follow, evaluation, settings, token, HAS_THREADS)
+                evaluation.carry_out(lambda _: follow())
                 report = evaluation.report()
                 if not (report.board.complete or token.outdated):
                     self._stopped = settings, evaluation

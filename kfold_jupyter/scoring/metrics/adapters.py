@@ -1,20 +1,31 @@
 """Metrics from scikit-learn scorers and from users' functions."""
 
 import inspect
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from ...common.closures import Frozen
 from ...common.quiet import ignoring
-from ...common.sklearn_compat import requests_of, scorer_parts
+from ...common.sklearn_compat import ScorerParts, requests_of, scorer_parts
 from ...common.types import CLASSIFICATION, REGRESSION, Array, Estimator, Rows
+from ...data.columns import name_words
 from ...models.introspect import package_of
 from ...models.naming import settings_text
-from .base import Metric, Response, Sample
+from .base import Direction, Metric, Response, Sample
 
+PREDICT = ("predict",)
 _RANKING_FUNCTIONS = ("roc_auc_score", "average_precision_score")
+# What a function asks for by a word in the name of its second parameter.
+_RESPONSE_WORDS = {
+    r"prob(s|as?|abilit(y|ies))?|p?y?probas?": ("predict_proba",),
+    r"decisions?|logits?|margins?": ("decision_function",),
+    r"y?scores?|risks?|confidences?": ("predict_proba", "decision_function"),
+}
 
 
 def accepts(function: Any, keyword: str) -> bool:
@@ -30,9 +41,12 @@ class Replay:
 
     function: Callable[..., Any]
     keywords: dict[str, Any] = field(default_factory=dict)
-    responses: tuple[str, ...] = ("predict",)
+    responses: tuple[str, ...] = PREDICT
     weighted: bool = True
     key: Any = None  # The entry to take, if the function returns a dict.
+    stated: bool = True  # `make_scorer` gave its direction and its input.
+    as_indicator: bool = False  # The truth is 1 for the positive class, and 0 for the other.
+    scores_positive: bool = False  # Scores are for the positive class, and not for the last.
 
     def __call__(self, sample: Sample) -> float:
         found = self.output(sample)
@@ -43,7 +57,7 @@ class Replay:
         if sample.weights is not None and self.weighted:
             keywords["sample_weight"] = sample.weights
         labels = target.labels(np.arange(target.n_classes))
-        if target.positive is not None and self.follows_positive:
+        if target.positive is not None and self.as_indicator:
             labels = (np.arange(2) == target.positive).astype(int)
         response = self._response(sample, labels)
         if response.ndim == 2 and accepts(self.function, "labels"):
@@ -51,13 +65,6 @@ class Replay:
         truth = labels[sample.truth] if target.n_classes else sample.truth.copy()
         with ignoring("sklearn"), np.errstate(all="ignore"):
             return self.function(truth, response, **keywords)
-
-    @property
-    def follows_positive(self) -> bool:
-        """scikit-learn's functions are told our positive class, unless the user named labels."""
-        return package_of(self.function) == "sklearn" and not {"pos_label", "labels"} & set(
-            self.keywords
-        )
 
     def _response(self, sample: Sample, labels: Array) -> Array:
         found = sample.prediction
@@ -68,6 +75,8 @@ class Replay:
             if len(labels) > 2:
                 return scores.copy()
             last = labels.tolist().index(self.keywords.get("pos_label", labels.max()))
+            if self.scores_positive:
+                last = sample.target.positive
             if name == "predict_proba":
                 return scores[:, last].copy()
             return np.asarray(scores[:, 0] * (1 if last else -1))
@@ -78,37 +87,68 @@ def refuses_weights(scorer: Any) -> bool:
     return requests_of(scorer).get("score", {}).get("sample_weight") is False
 
 
+def needs_of(responses: tuple[str, ...]) -> Response:
+    if "predict" in responses:
+        return Response.PREDICTIONS
+    return Response.SCORES if "decision_function" in responses else Response.PROBABILITIES
+
+
 def from_scorer(scorer: Any, name: str = "", source: Any = None) -> Metric:
     parts = scorer_parts(scorer)
     assert parts
     function, keywords, responses, sign = parts
-    needs = Response.SCORES if "decision_function" in responses else Response.PROBABILITIES
-    if "predict" in responses:
-        needs = Response.PREDICTIONS
+    needs = needs_of(responses)
     name = name or _name(function) + (f"({settings_text(keywords)})" if keywords else "")
     return Metric(
         name,
         name,
         _task(function) if needs is Response.PREDICTIONS else CLASSIFICATION,
-        lower_is_better=sign < 0,
+        direction=Direction.LOWER if sign < 0 else Direction.HIGHER,
         needs=needs,
-        direct=Replay(function, keywords, responses, not refuses_weights(scorer)),
+        direct=_replay(function, keywords, responses, weighted=not refuses_weights(scorer)),
         averaged=_name(function) in _RANKING_FUNCTIONS,
         scorer=source or scorer,
     )
 
 
-def from_function(function: Callable[..., Any], name: str = "") -> Metric:
-    """f(y_true, y_pred), or f(estimator, X, y) as scikit-learn's scorers are."""
-    name = name or _name(function)
+def from_function(given: Callable[..., Any], known: Mapping[Any, ScorerParts]) -> Metric:
+    """f(y_true, y_pred), or f(estimator, X, y) as scikit-learn's scorers are.
+
+    `known` says what scikit-learn's own functions take. The direction is left for a trial.
+    """
+    name, function, keywords = _name(given), given, {}
     try:
-        inspect.signature(function).bind(1, 2)
-        of_model = type(function).__name__.endswith("Scorer")
+        second = list(inspect.signature(given).bind(1, 2).arguments)[-1]
     except TypeError:
-        of_model = True
-    if of_model:
-        return Metric(name, name, None, needs=Response.MODEL, averaged=True, scorer=function)
-    return Metric(name, name, _task(function), direct=Replay(function), scorer=function)
+        second = None
+    if second is None or type(given).__name__.endswith("Scorer"):
+        return Metric(name, name, None, needs=Response.MODEL, averaged=True, scorer=given)
+    if isinstance(given, partial) and not given.args:
+        function, keywords = given.func, dict(given.keywords)
+    parts = known.get(function) if inspect.isfunction(function) else None
+    responses = parts.responses if parts else _asked_for(second)
+    replay = _replay(function, keywords, responses, stated=False)
+    return Metric(
+        name, name, _task(function), direction=Direction.UNKNOWN, direct=replay, scorer=given
+    )
+
+
+def _replay(
+    function: Any, keywords: dict[str, Any], responses: tuple[str, ...], **details: Any
+) -> Replay:
+    if package_of(function) != "sklearn":
+        return Replay(Frozen(function), keywords, responses, **details)
+    # scikit-learn's functions are told our positive class, unless the user named labels.
+    as_indicator = not {"pos_label", "labels"} & set(keywords)
+    return Replay(function, keywords, responses, as_indicator=as_indicator, **details)
+
+
+def _asked_for(parameter: str) -> tuple[str, ...]:
+    words = name_words(parameter)
+    for pattern, responses in _RESPONSE_WORDS.items():
+        if any(re.fullmatch(pattern, word) for word in words):
+            return responses
+    return PREDICT
 
 
 def split_metric(metric: Metric, found: Any) -> list[Metric]:

@@ -20,12 +20,20 @@ class Response(Enum):
     MODEL = "the fitted model"
 
 
+class Direction(Enum):
+    HIGHER = "higher is better"
+    LOWER = "lower is better"
+    ZERO = "nearest to zero is best"
+    UNKNOWN = "neither direction is known to be better"
+
+
 class Shape(Enum):
     """The range of a metric, which shapes its interval."""
 
     UNIT = "0 to 1"
     ERROR = "0 and up"
     EXPLAINED = "up to 1"
+    SIGNED = "-1 to 1"
     OTHER = "unknown"
 
 
@@ -66,7 +74,7 @@ class Metric:
     label: str
     task: str | None
     shape: Shape = Shape.OTHER
-    lower_is_better: bool = False
+    direction: Direction = Direction.HIGHER
     needs: Response = Response.PREDICTIONS
     tally: Tally | None = None
     formula: Callable[[Array, Target], Array] | None = None
@@ -74,8 +82,11 @@ class Metric:
     averaged: bool = False  # The score is the mean over folds, since pooling would bias it.
     trials: Callable[[Sample], float] | None = None  # N in the Wilson interval.
     objection: Callable[[Sample], str] | None = None  # Why the metric is undefined, if it is.
-    scorer: Any = None  # The scikit-learn name, or the user's own object.
+    scorer: Any = None  # Its name in scikit-learn or else here, or the user's own object.
     part: tuple[str, Any] | None = None  # For an entry of a dict: its metric's name, and its key.
+    # What trying the user's function showed.
+    fed_labels: bool = False  # It is made for scores, and gets labels.
+    contradicted: bool = False  # Its stated direction is the wrong one.
 
     @property
     def measure(self) -> str:
@@ -84,7 +95,19 @@ class Metric:
 
     @property
     def sign(self) -> int:
-        return -1 if self.lower_is_better else 1
+        return -1 if self.direction is Direction.LOWER else 1
+
+    @property
+    def is_own(self) -> bool:
+        return not isinstance(self.scorer, str)
+
+    def sign_at(self, score: Any) -> Any:
+        """1 where a higher score than this would be better, and -1 where a lower one would."""
+        return np.where(score > 0, -1, 1)[()] if self.direction is Direction.ZERO else self.sign
+
+    def merit(self, score: Any) -> Any:
+        """The score on a scale where higher is better."""
+        return self.sign_at(score) * score
 
     def averages_over(self, splits: Splits) -> bool:
         # Pooling over time folds would credit a model with the trend between them.

@@ -3,24 +3,23 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
-from numbers import Real
 from typing import Any
 
-import numpy as np
 from sklearn.metrics import get_scorer, get_scorer_names
 
-from ...common.errors import InputError, suggest
+from ...common.errors import InputError
 from ...common.sklearn_compat import ScorerParts, scorer_parts
 from ...common.types import CLASSIFICATION
 from ...common.words import listing, show
 from ...data.dataset import Dataset
+from ...data.target import Target
 from ...models.naming import unique_names
-from ...models.prediction import Prediction
-from .adapters import Replay, accepts, from_function, from_scorer, refuses_weights, split_metric
-from .base import Metric, Response, Sample
+from .adapters import Replay, accepts, from_function, from_scorer, refuses_weights
+from .base import Direction, Metric
 from .named import KNOWN, METRICS, USUAL, names_for
+from .spelling import meant_by, usual_name
+from .trial import tried
 
-_SPELLINGS = {"auc": "roc_auc", "r²": "r2", "logloss": "log_loss"}
 _FOR_TWO_CLASSES = ("jaccard", "positive_likelihood_ratio", "negative_likelihood_ratio")
 
 
@@ -64,50 +63,55 @@ def with_usual(metrics: list[Metric], task: str) -> list[Metric]:
 
 
 def checked_metrics(metrics: list[Metric], data: Dataset) -> list[Metric]:
-    """Refuse those that do not suit the data, and split those that give several values."""
-    target, checked = data.target, []
+    """Refuse those that do not suit the data, and try the user's own."""
+    checked = []
     for metric in metrics:
-        if metric.task not in (None, target.task):
-            raise InputError(
-                f"metric={metric.name!r} is for {metric.task}, but this is {target.task}. Use "
-                f"{listing(names_for(target.task), 12, 'or')}."
-            )
-        if metric.name.endswith("_samples") or (
-            metric.name in _FOR_TWO_CLASSES and target.n_classes != 2
-        ):
-            raise InputError(
-                f"metric={metric.name!r} does not apply to one label of {target.n_classes} "
-                f"classes. Use {listing(names_for(CLASSIFICATION), 12, 'or')}."
-            )
-        replay = metric.direct if isinstance(metric.direct, Replay) else None
-        function = replay.function if replay else metric.scorer
-        if (
-            data.weights is not None
-            and callable(function)
-            and not refuses_weights(metric.scorer)
-            and not accepts(function, "sample_weight")
-        ):
-            raise InputError(
-                f"metric={metric.name!r} takes no sample_weight, so it would ignore the weights. "
-                "Give it that parameter, or choose another metric."
-            )
-        if replay and metric.needs is Response.PREDICTIONS and not isinstance(metric.scorer, str):
-            # A mistake in the user's function should show before the fits, not after them.
-            truth = target.values
-            found = replay.output(
-                Sample(target, truth, Prediction(np.roll(truth, 1)), data.weights)
-            )
-            checked += split_metric(metric, found)
-            if not isinstance(found, Mapping) and not isinstance(
-                np.squeeze(found)[()], Real | np.bool_
-            ):
-                raise InputError(
-                    f"metric={metric.name!r} returns {show(found, 40)}. Return one number, or a "
-                    "dict of numbers."
-                )
-        else:
-            checked.append(metric)
+        _check_target(metric, data.target)
+        if data.weights is not None:
+            _check_weights(metric)
+        is_tried = metric.is_own and isinstance(metric.direct, Replay)
+        checked += tried(metric, data) if is_tried else [metric]
+    if checked and checked[0].direction is Direction.UNKNOWN:
+        raise InputError(
+            f"metric={checked[0].name!r} ranks the models, but perfect predictions give it neither "
+            "its highest nor its lowest value, so its direction is unclear. Pass "
+            "make_scorer(your_function, greater_is_better=True) or False, or list another metric "
+            "first."
+        )
     return with_unique_names(checked)
+
+
+def _check_target(metric: Metric, target: Target) -> None:
+    if metric.task not in (None, target.task):
+        raise InputError(
+            f"metric={metric.name!r} is for {metric.task}, but this is {target.task}. Use "
+            f"{listing(names_for(target.task), 20, 'or')}."
+        )
+    if not metric.is_own and (
+        metric.name.endswith("_samples")
+        or (metric.name in _FOR_TWO_CLASSES and target.n_classes != 2)
+    ):
+        raise InputError(
+            f"metric={metric.name!r} does not apply to one label of {target.n_classes} "
+            f"classes. Use {listing(names_for(CLASSIFICATION), 20, 'or')}."
+        )
+    if metric.scorer == "quadratic_kappa" and target.ranks is None:
+        raise InputError(
+            f"metric={metric.name!r} needs the order of the classes, and "
+            f"{listing(map(show, target.class_names))} have none. Convert the target with "
+            "pd.Categorical(y, [lowest, ..., highest], ordered=True), or use 'kappa'."
+        )
+
+
+def _check_weights(metric: Metric) -> None:
+    function = metric.direct.function if isinstance(metric.direct, Replay) else metric.scorer
+    if callable(function) and not (
+        refuses_weights(metric.scorer) or accepts(function, "sample_weight")
+    ):
+        raise InputError(
+            f"metric={metric.name!r} takes no sample_weight, so it would ignore the weights. "
+            "Give it that parameter, or choose another metric."
+        )
 
 
 def _read(given: Any) -> Metric:
@@ -127,18 +131,23 @@ def _read(given: Any) -> Metric:
     plain = scorer and name and not scorer.keywords and scorer.responses == _parts(name).responses
     if scorer and (not plain or refuses_weights(given)):
         return from_scorer(given)
-    return _by_name(name) if name else from_function(given)
+    return _by_name(name) if name else from_function(given, _library_scorers())
 
 
 def _by_name(given: str) -> Metric:
-    name = given.strip().lower().replace("-", "_").replace(" ", "_").removeprefix("neg_")
-    name = _SPELLINGS.get(name, name)
+    name = usual_name(given)
     for metric in KNOWN.values():
-        if name in (metric.name, (metric.scorer or metric.name).removeprefix("neg_")):
+        if name in (metric.name, metric.scorer.removeprefix("neg_")):
             return metric
     known = {full.removeprefix("neg_"): full for full in get_scorer_names()}
     if name not in known:
-        advice = suggest(name, [*METRICS, *known], "metrics")
+        meant = meant_by(name, [*METRICS, *known])
+        advice = (
+            f"Did you mean {meant!r}?"
+            if meant
+            else f"Use one of {listing(METRICS, len(METRICS), 'or')}; a scikit-learn scorer's "
+            "name; or a function f(y_true, y_pred)."
+        )
         raise InputError(f"There is no metric {show(given)}. {advice}")
     return _library_metric(name, known[name])
 
@@ -153,6 +162,11 @@ def _library_functions() -> dict[Any, str]:
     named = {name: _parts(name) for name in get_scorer_names()}
     plain = [{}, {"average": "binary"}]
     return {parts.function: name for name, parts in named.items() if parts.keywords in plain}
+
+
+@cache
+def _library_scorers() -> dict[Any, ScorerParts]:
+    return {function: _parts(name) for function, name in _library_functions().items()}
 
 
 def _parts(name: str) -> ScorerParts:

@@ -1,6 +1,6 @@
 """Tallies, and the formulas over them. A formula gives NaN where the metric is undefined."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -26,15 +26,31 @@ def sums(*terms: Callable[[Sample], Array]) -> Tally:
     """The weight, then the weighted sum of each term."""
 
     def tally(sample: Sample, parts: Array, n_parts: int) -> Array:
-        weights = sample.weights
-        values = (term(sample) if weights is None else term(sample) * weights for term in terms)
-        return np.column_stack([np.bincount(parts, v, n_parts) for v in (weights, *values)])
+        return _sums((term(sample) for term in terms), sample.weights, parts, n_parts)
 
     return tally
 
 
+def _sums(terms: Iterable[Array], weights: Array | None, parts: Array, n_parts: int) -> Array:
+    values = (term if weights is None else term * weights for term in terms)
+    return np.column_stack([np.bincount(parts, v, n_parts) for v in (weights, *values)])
+
+
 def mean(tallies: Array, target: Target) -> Array:
     return np.asarray(tallies[..., 1] / tallies[..., 0])
+
+
+def root_mean(tallies: Array, target: Target) -> Array:
+    return np.sqrt(mean(tallies, target))
+
+
+def ratio(tallies: Array, target: Target) -> Array:
+    return np.where(tallies[..., 2] > 0, tallies[..., 1] / tallies[..., 2], np.nan)
+
+
+def squared_log_error(sample: Sample) -> Array:
+    with np.errstate(all="ignore"):
+        return np.asarray((np.log1p(sample.truth) - np.log1p(sample.prediction.values)) ** 2)
 
 
 def error(sample: Sample) -> Array:
@@ -111,13 +127,46 @@ def over_classes(
     return formula
 
 
-def specificity(tallies: Array, target: Target) -> Array:
+def _of_the_rest(
+    of_class: Callable[[Array, Array, Array], Array],
+) -> Callable[[Array, Target], Array]:
+    """The formula applied to all other classes taken as one, for each class in turn."""
+
+    def formula(tallies: Array, target: Target) -> Array:
+        hits, true, guessed = np.split(tallies, 3, axis=-1)
+        total = true.sum(axis=-1, keepdims=True)
+        rest = (total - true - guessed + hits, total - true, total - guessed)
+        values = of_class(*(np.where(part > 1e-12 * total, part, 0) for part in rest))
+        if target.positive is not None:
+            return values[..., target.positive]
+        return _macro(values, (true + guessed > 0) & np.isfinite(values))
+
+    return formula
+
+
+specificity, negative_predictive_value = _of_the_rest(recall), _of_the_rest(precision)
+
+
+def kappa(tallies: Array, target: Target) -> Array:
     hits, true, guessed = np.split(tallies, 3, axis=-1)
-    others = true.sum(axis=-1, keepdims=True) - true
-    values = np.where(others > 0, 1 - (guessed - hits) / others, np.nan)
-    if target.positive is not None:
-        return values[..., target.positive]
-    return _macro(values, (true + guessed > 0) & (others > 0))
+    total = true.sum(axis=-1)
+    return _beyond_chance(total - hits.sum(axis=-1), total - (true * guessed).sum(axis=-1) / total)
+
+
+def rank_moments(sample: Sample, parts: Array, n_parts: int) -> Array:
+    assert sample.target.ranks is not None
+    true, guessed = (sample.target.ranks[v] for v in (sample.truth, sample.prediction.values))
+    terms = (true, guessed, true**2 + guessed**2, (true - guessed) ** 2)
+    return _sums(terms, sample.weights, parts, n_parts)
+
+
+def quadratic_kappa(tallies: Array, target: Target) -> Array:
+    weight, true, guessed, squares, errors = np.moveaxis(tallies, -1, 0)
+    return _beyond_chance(errors, squares - 2 * true * guessed / weight)
+
+
+def _beyond_chance(errors: Array, by_chance: Array) -> Array:
+    return np.where(by_chance > 1e-9, 1 - errors / by_chance, np.nan)
 
 
 def mcc(tallies: Array, target: Target) -> Array:

@@ -7,8 +7,11 @@ import numpy as np
 from ...data import readers
 from ...data.columns import Kind
 from ...data.dataset import LeftOut
+from ...data.groups import group_codes, linked_groups
+from ...data.roles import is_duplicates, ranks_in_time
 from ...data.table import is_name
 from .script import MOST_LITERAL_ROWS, Script
+from .source import Verbatim
 
 _VARIABLES = {"groups": "groups", "time": "times", "weights": "weights"}
 _READERS: dict[Kind, Any] = {Kind.NUMBER: readers.as_number, Kind.DATE: readers.as_date}
@@ -37,10 +40,10 @@ def groups_as_numbers(script: Script) -> list[str]:
     if len(data) <= MOST_LITERAL_ROWS:
         return [f"row_groups = {script.source.value(data.groups)}"]
     columns = script.source.value(data.table.places(data.features))
-    return [
-        f"compared = pd.DataFrame(table).iloc[:, {columns}]",
-        "row_groups = pd.factorize(pd.util.hash_pandas_object(compared, index=False))[0]",
-    ]
+    hashes = "pd.factorize(pd.util.hash_pandas_object(compared, index=False))[0]"
+    if len(data.roles["groups"]) > 1:
+        hashes = f"{script.source.name(linked_groups)}([row_groups, {hashes}])"
+    return [f"compared = pd.DataFrame(table).iloc[:, {columns}]", f"row_groups = {hashes}"]
 
 
 def _target(script: Script) -> list[str]:
@@ -69,17 +72,25 @@ def _target(script: Script) -> list[str]:
 
 
 def _roles(script: Script) -> list[str]:
-    lines = []
-    for role, variable in _VARIABLES.items():
-        given = getattr(script.options, role)
-        if given is None or (role == "groups" and script.data.groups_by_duplicates):
-            continue
-        column = _vector(script, given, variable)
-        text = f"pd.factorize({column}, sort=True)[0]"
-        if read := script.data.roles.get(role):
-            reader = _READERS.get(read.kind, readers.as_text)
-            text = _read(script, reader, column, read.notation.settings)
-        lines.append(f"row_{variable} = {text}{script.keep}")
+    lines, table = [], script.data.given
+    for role, parts in script.data.roles.items():
+        variable, option, texts = _VARIABLES[role], getattr(script.options, role), []
+        for part in parts:
+            if role == "groups" and is_duplicates(part.given, table):
+                continue
+            place = "" if part.given is option else f"[{[*map(id, option)].index(id(part.given))}]"
+            column = _vector(script, part.given, variable + place)
+            if role == "groups" and part.read:
+                texts.append(script.source.call(group_codes, Verbatim(column + script.keep)))
+            elif part.read:
+                reader, settings = _READERS[part.read.kind], part.read.notation.settings
+                texts.append(_read(script, reader, column, settings) + script.keep)
+            else:
+                texts.append(f"pd.factorize({column}, sort=True)[0]{script.keep}")
+        if len(texts) > 1:
+            join = linked_groups if role == "groups" else ranks_in_time
+            texts = [script.source.call(join, [Verbatim(text) for text in texts])]
+        lines += [f"row_{variable} = {text}" for text in texts]
     return lines
 
 
@@ -91,7 +102,7 @@ def _vector(script: Script, given: Any, variable: str) -> str:
     if not table.named:
         return f"pd.Series(table[:, {given}])"
     if not table.matches(given):
-        return f"pd.Series(table.index.get_level_values({given!r}))"
+        return f"pd.Series(table.index.get_level_values({table.index_levels[given]}))"
     name = table.matches(given)[0]
     return f"table[{name!r}]" if type(name) is str else f"table.iloc[:, {table.names.index(name)}]"
 

@@ -3,7 +3,8 @@
 from contextlib import suppress
 from textwrap import indent
 
-from ...folds.inner import inner_folds, time_splits
+from ...folds.inner import inner_folds
+from ...folds.timed import new_group_time_splits, splits_over_times, time_splits
 from ...models.inner_folds import inner_needs, set_inner_folds, splitter_parameters
 from ...models.plan import FitPlan
 from .data import groups_as_numbers
@@ -14,15 +15,20 @@ from .source import UnwritableError, Verbatim
 def splits_section(script: Script) -> str:
     splits, data, source = script.board.splits, script.data, script.source
     if splits.cutoffs is not None:
-        call = source.call(time_splits, Verbatim("row_times"), splits.k, script.options.gap)
-        return f"splits = {call}"
+        times, sizes = Verbatim("row_times"), (splits.k, script.options.gap)
+        if data.groups is None:
+            return f"splits = {source.call(time_splits, times, *sizes)}"
+        if not data.groups_by_duplicates:
+            call = source.call(new_group_time_splits, times, Verbatim("row_groups"), *sizes)
+            return f"splits = {call}"
     if splits.splitter is not None and not data.groups_by_duplicates:
         with suppress(UnwritableError):
+            line = f"splitter = {source.value(splits.splitter)}"
             groups = "" if data.groups is None else ", row_groups"
-            return (
-                f"splitter = {source.value(splits.splitter)}\n"
-                f"splits = list(splitter.split(features, target{groups}))"
-            )
+            call = f"list(splitter.split(features, target{groups}))"
+            if splits.over_times:
+                call = f"{source.name(splits_over_times)}(splitter, table, target, row_times)"
+            return f"{line}\nsplits = {call}"
     folds = range(len(splits))
     if len(splits.tested) + (sum(splits.n_train) if splits.trains else 0) > MOST_LITERAL_ROWS:
         script.expects.append("splits (set it to the result's .splits)")

@@ -39,7 +39,7 @@ def _run(script: Script, models: Models) -> str:
         lines = ["results = {", f"    name: {call}", "    for name, model in models.items()", "}"]
     metric = script.board.metric
     values = f"np.array(found[{f'test_{metric.name}'!r}])"
-    if metric.lower_is_better:
+    if metric.sign < 0:
         lines.append("# scikit-learn reports errors as negative numbers.")
         values = f"-{values}"
     lines.append(f"scores = {{name: {values} for name, found in results.items()}}")

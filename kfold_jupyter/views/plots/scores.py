@@ -10,7 +10,7 @@ from ...models.naming import BASELINE, settings_text, value_text
 from ...scoring.comparison import compare
 from ...scoring.score_table import ScoreTable
 from ..colours import INK, MUTED, PALETTE, PAPER, model_colours
-from ..report import MOST_MODELS_SHOWN, shown_models
+from ..report import MOST_MODELS_SHOWN, shown_models, tells_direction
 from ..sentences import writer
 from . import style
 
@@ -37,7 +37,7 @@ def scores(ax: Axes, board: ScoreTable, model: str | None) -> None:
         y += (row + ((folds * _GOLDEN + 0.25) % 1 - 0.5) * 0.56).tolist()
         shades += [colours[names[row]]] * len(folds)
     ax.scatter(x, y, 20, shades or None, alpha=0.8, edgecolors=PAPER, linewidths=0.4, zorder=3)
-    heading = metric.label + (" (lower is better)" if metric.lower_is_better else "")
+    heading = metric.label + (f" ({metric.direction.value})" if tells_direction(metric) else "")
     key = "◆ score    bar: 95% interval" + ("    ● one fold" if x else "")
     style.frame(ax, f"{heading}      {key}" if board.complete else f"{heading}, partial", grid="x")
     style.name_rows(ax, names)

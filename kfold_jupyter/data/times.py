@@ -1,0 +1,126 @@
+"""Put the rows of a time column in calendar order, or refuse where that order is in doubt."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..common.errors import InputError
+from ..common.types import Array
+from ..common.words import listing, show
+from .columns import Column, Kind, is_numeric, read_column
+from .dates import CLOCKS
+from .notation import Notation, expression, title_of
+from .readers import as_date, parse_dates
+
+MONTH_NAMES = ("%b", "%B")
+# Dates that a file reader takes for numbers: how to write one out again, and how to read that.
+_PACKED = (
+    ("{:.4f}", "%m.%Y"),
+    ("{:06.0f}", "%m%Y"),
+    ("{:.0f}", "%Y%m"),
+    ("{:08.0f}", "%d%m%Y"),
+    ("{:08.0f}", "%m%d%Y"),
+)
+_MOST_WEEKS = 53
+_DAY = 86_400
+
+
+def read_time(column: pd.Series, is_part: bool) -> Column | None:
+    """How to read a time column, or None if its values sort as they are.
+
+    A part, such as the month beside a year, may go round.
+    """
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        if column.dtype.ordered:
+            return None
+        column = column.astype(object)
+    if is_numeric(column.dtype):
+        _refuse_packed(column, column.dropna().unique())
+        return None
+    read = read_column(column.name, column, as_codes=False)
+    read.notation.refuse_ambiguity(column.name, "time")
+    if len(read.levels) and is_part and as_date(column, MONTH_NAMES).notna().any():
+        notation = Notation({"formats": MONTH_NAMES})
+        return Column(column.name, Kind.DATE, as_date(column, MONTH_NAMES), notation=notation)
+    if len(read.levels):
+        source = expression(column.name, "time")
+        raise InputError(
+            f"{title_of(column.name, 'time')} holds text such as {show(read.levels[-1])}, which "
+            "has no order in time. Convert it with pd.to_datetime and a format; or, if the rows "
+            f"are in order, pass time=pd.factorize({source})[0]."
+        )
+    if read.kind is Kind.NUMBER:
+        _refuse_packed(column, pd.unique(read.values[~read.missing]))
+    elif not is_part and {*read.notation.settings.get("formats", [""])} <= {*CLOCKS}:
+        _refuse_midnight(column, read)
+    return read
+
+
+def _refuse_packed(column: pd.Series, distinct: Any) -> None:
+    numbers = np.sort(np.asarray(distinct, dtype=float))
+    source = f"pd.to_numeric({expression(column.name, 'time')})"
+    calls = [
+        f"time=pd.to_datetime({source}.map({text!r}.format), format={layout!r})"
+        for text, layout in _other_orders(numbers)
+    ]
+    if not calls and _may_be_periods(numbers):
+        calls = [
+            "the file with dtype=str, which keeps 2023.10 apart from 2023.1, or pass the year and "
+            "the period as time=[year, period]"
+        ]
+    if calls:
+        raise InputError(
+            f"{title_of(column.name, 'time')} holds {listing(map(show, numbers[:2]))}, which look "
+            "like dates but do not sort in calendar order. "
+            f"{'Pass' if calls[0].startswith('time') else 'Read'} {listing(calls, 2, 'or')}. If "
+            f"they are plain numbers, pass time={source}.rank()."
+        )
+
+
+def _other_orders(numbers: Array) -> Iterator[tuple[str, str]]:
+    if len(numbers) < 2 or not 1 < numbers[0] < numbers[-1] < 1e8:
+        return
+    for text, layout in _PACKED:
+        # The largest rules out most columns at once.
+        if all(_dates(part, text, layout) is not None for part in (numbers[-1:], numbers)):
+            dates = _dates(numbers, text, layout)
+            if dates is not None and not dates.is_monotonic_increasing:
+                yield text, layout
+
+
+def _dates(numbers: Array, text: str, layout: str) -> pd.Series | None:
+    words = pd.Series([text.format(number) for number in numbers], dtype=object)
+    dates = parse_dates(words, layout)
+    fits = np.allclose(words.astype(float), numbers, rtol=0, atol=1e-6)
+    return dates if fits and dates.dt.year.between(1900, 2100).all() else None
+
+
+def _may_be_periods(numbers: Array) -> bool:
+    """Years with an unpadded month or week, where 2023.2 comes before 2023.11."""
+    if len(numbers) < 2 or not 1900 < numbers[0] < numbers[-1] < 2100:
+        return False
+    hundredths = numbers % 1 * 100
+    if not np.allclose(hundredths, digits := hundredths.round(), rtol=0, atol=0.02):
+        return False
+    long, short = digits[digits % 10 > 0], digits[digits % 10 == 0]
+    return bool(
+        len(long)
+        and digits.min() >= 10
+        and long.max() <= _MOST_WEEKS
+        and (short > long.min()).any()
+    )
+
+
+def _refuse_midnight(column: pd.Series, read: Column) -> None:
+    """Rows that are in order may show the clock going round, and then span several days."""
+    steps = np.asarray(read.values.dropna().diff().total_seconds()[1:])
+    forward, back = steps[steps > 0], steps[steps < 0]
+    if 0 < len(back) < len(forward) / 4 and (back + _DAY <= 2 * forward.max()).any():
+        source = expression(column.name, "time")
+        raise InputError(
+            f"{title_of(column.name, 'time')} holds clock times that pass midnight, so the rows "
+            "may span several days. Pass time=[date, clock]; or time=range(len(X)) if the rows are "
+            f"in order; or, for one day, time=pd.to_datetime({source}.astype(str), format='mixed')."
+        )

@@ -1,0 +1,94 @@
+"""Findings about a metric that may not measure what the user thinks."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from sklearn.metrics import get_scorer_names
+
+from ..common.sklearn_compat import is_search
+from ..common.words import listing
+from ..models.introspect import parts_of
+from ..scoring.frames import tuned_metric
+from ..scoring.metrics.base import Direction, Metric, Response
+from ..scoring.metrics.named import METRICS, scorer_name
+from ..scoring.score_table import ScoreTable
+from .finding import Finding
+
+# Each of these puts models in the same order as the other.
+_NOT_IN_SKLEARN = {"gini": "roc_auc", "wape": "neg_mean_absolute_error"}
+_SAME_ORDER = {
+    "neg_root_mean_squared_error": "r2",
+    "neg_mean_squared_error": "r2",
+    "neg_root_mean_squared_log_error": "neg_mean_squared_log_error",
+    "recall_macro": "balanced_accuracy",
+}
+_FEWEST_FITS = 5
+
+
+def labels_for_scores(board: ScoreTable) -> Iterator[Finding]:
+    for metric in board.asked:
+        if metric.fed_labels:
+            yield Finding(
+                "labels_for_scores",
+                None,
+                f"{metric.label} is made for probabilities or scores, but gets predicted labels, "
+                "so it understates every model.",
+                "Pass make_scorer(your_function, response_method='predict_proba').",
+                {"metric": "roc_auc"} if metric.name == "roc_auc_score" else {},
+            )
+
+
+def metric_direction(board: ScoreTable) -> Iterator[Finding]:
+    """A scorer states its direction, so it is believed, but its values may say otherwise."""
+    metric = board.ranking_metric
+    if metric.contradicted:
+        flag = metric.direction is Direction.LOWER
+        advice = f"Pass greater_is_better={flag} to make_scorer."
+    elif metric.needs is Response.MODEL and _rises_with_error(board, metric):
+        advice = "Return its negative, as scikit-learn's scorers do for errors."
+    else:
+        return
+    yield Finding(
+        "metric_direction",
+        None,
+        f"{metric.label} is ranked as if {metric.direction.value}, but worse predictions do "
+        "better on it, so the worst model leads.",
+        advice,
+    )
+
+
+def _rises_with_error(board: ScoreTable, metric: Metric) -> bool:
+    usual = METRICS["accuracy" if board.target.n_classes else "mae"]
+    values = np.hstack(
+        [[board.estimate(name, each).folds for each in (metric, usual)] for name in board.models]
+    )
+    theirs, ours = values[:, np.isfinite(values).all(axis=0)]
+    if len(ours) < _FEWEST_FITS or not (ours.std() and theirs.std()):
+        return False
+    correlation = -usual.sign * np.corrcoef(theirs, ours)[0, 1]
+    return bool(correlation > max(0.7, 1 - len(ours) / 100))
+
+
+def search_metric(board: ScoreTable) -> Iterator[Finding]:
+    ours = board.ranking_metric
+    if not isinstance(ours.scorer, str):
+        return  # The user's own function may be anything, the search's included.
+    wanted = scorer_name(_NOT_IN_SKLEARN.get(ours.scorer, ours.scorer), board.target)
+    others: dict[str, dict[str, None]] = {}
+    for plan in board.problem.plans:
+        for search in filter(is_search, parts_of(plan.spec.model)):
+            theirs = tuned_metric(search, board.target)
+            if isinstance(theirs.scorer, str):
+                tuned = scorer_name(theirs.scorer, board.target)
+                if _SAME_ORDER.get(tuned, tuned) != _SAME_ORDER.get(wanted, wanted):
+                    others.setdefault(theirs.label, {})[plan.name] = None
+    for label, names in others.items():
+        yield Finding(
+            "search_metric",
+            None,
+            f"{listing(names, 3)} {'tunes' if len(names) == 1 else 'tune'} for {label}, but the "
+            f"models are ranked by {ours.label}, for which other settings may be best.",
+            f"Give the search scoring={wanted!r}."
+            if wanted in get_scorer_names()
+            else f"Give the search a scoring for {ours.label}, made with make_scorer.",
+        )
