@@ -13,7 +13,8 @@ from ..data.columns import Column, read_column
 from ..data.dataset import Dataset, LeftOut
 
 FEWEST_ROWS = 20
-_SAMPLE, _GLIMPSE = 4000, 3000
+_SAMPLE = 4000
+_STRETCHES, _STRETCH = 8, 400
 _Found = TypeVar("_Found")
 
 
@@ -50,14 +51,15 @@ def once_per_dataset(measure: Callable[[Dataset], _Found]) -> Callable[[Dataset]
 
 @once_per_dataset
 def glimpse(data: Dataset) -> list[Column]:
-    """The first rows of each column that may show how the rows hang together.
+    """A few stretches of each column that may show how the rows hang together.
 
     Leaving out a patient's number does not make the visits independent, so the dropped columns
     and the index count too.
     """
     if not data.table.named:
         return []
-    table, rows = data.table, np.arange(min(len(data), _GLIMPSE))
+    starts = np.linspace(0, max(0, len(data) - _STRETCH), _STRETCHES).astype(int)
+    table, rows = data.table, np.unique(starts[:, None] + np.arange(min(len(data), _STRETCH)))
     aside = [n for n, why in data.left_out.items() if why in (LeftOut.DROPPED, LeftOut.GROUPS)]
     aside = [name for name in aside if data.dtypes[name].kind != "c"]
     levels = [] if isinstance(table.index, pd.RangeIndex) else table.index_levels

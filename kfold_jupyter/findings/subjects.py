@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -43,7 +43,7 @@ class _Signs:
     in_turns: bool  # The levels come round in a fixed order, as in waves of a survey.
     even: bool  # Most levels have the same number of rows, as in a planned study.
     agreement: float
-    traits: int  # Other columns that are constant within each level, as a patient's age is.
+    traits: int = 0  # Other columns that are constant within each level, as a patient's age is.
 
     @property
     def is_measure(self) -> bool:
@@ -134,7 +134,7 @@ def _is_coded(name: Any) -> bool:
 
 
 def _may_be_subject(head: Column) -> bool:
-    """A quick look at the first rows, which rules out most columns of a large table."""
+    """A quick look at some rows, which rules out most columns of a large table."""
     is_called = _is_named(head.name) or _is_coded(head.name)
     if head.kind is Kind.DATE:
         return False
@@ -151,7 +151,7 @@ def _may_be_subject(head: Column) -> bool:
 
 def _is_quantity(sizes: Array) -> bool:
     """Counts and measurements crowd around their usual values, and codes do not."""
-    thirds = np.array([part.mean() for part in np.array_split(sizes, 3)])
+    thirds = np.array([part.mean() for part in np.array_split(sizes, min(3, len(sizes)))])
     return bool(thirds.max() > 2.5 * thirds.min())
 
 
@@ -180,7 +180,7 @@ def _measure(data: Dataset, column: Column) -> _Signs | None:
     within = agreement(data, rows, *pairs)
     is_named, coded = _is_named(column.name), _is_coded(column.name)
     sizes = np.diff(np.flatnonzero(np.concatenate([[True], ~same, [True]])))
-    in_runs, traits = run_share > 0.8 * repeats, 0
+    in_runs = run_share > 0.8 * repeats
     if column.kind is Kind.NUMBER and not (is_named or coded):
         if _is_quantity(sizes):
             return None
@@ -190,11 +190,12 @@ def _measure(data: Dataset, column: Column) -> _Signs | None:
         nearby = max(0.0, agreement(data, rows, order[:-lag][apart], order[lag:][apart]))
         within = (within - nearby) / (1 - nearby) if nearby < 0.6 else 0.0
     within = within if within > 3 / np.sqrt(same.sum()) else 0.0
-    if levels >= _MANY_LEVELS and (in_runs or coded or is_named or within > 0.1):
-        traits = _count_traits(data, column, rows[order], same)
     even = bool(np.bincount(sizes)[2:].max() > 0.7 * levels)
     shape = (levels * thinning, len(rows) / levels, in_runs, in_turns, even)
-    return _Signs(column.name, is_named, coded, column.kind is Kind.NUMBER, *shape, within, traits)
+    signs = _Signs(column.name, is_named, coded, column.kind is Kind.NUMBER, *shape, within)
+    if not signs.telling and replace(signs, traits=2).telling:  # They are slow to count.
+        return replace(signs, traits=_count_traits(data, column, rows[order], same))
+    return signs
 
 
 def _count_traits(data: Dataset, subject: Column, rows: Array, same: Array) -> int:
