@@ -67,7 +67,7 @@ CASES = [
     ({"time": "size", "gap": 15}, "nothing to train on"),
     ({"time": "size", "groups": [0] * 30}, "past of the groups that it does not test"),
     ({"groups": [np.arange(30) // 2, (np.arange(30) + 1) // 2]}, "link every row"),
-    ({"time": "kind"}, "no order in time"),
+    ({"time": "kind"}, "no order in time could be found"),
     ({"time": ["01/02/2020", "03/04/2020", "05/06/2020"] * 10}, "day first or month first"),
     ({"groups": [None, *ROWS[1:]]}, "missing or unreadable in 1 row, first at index 0"),
     ({"groups": "price"}, "is the target itself"),

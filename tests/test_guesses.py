@@ -150,6 +150,10 @@ def test_times_as_people_write_them_are_in_calendar_order(table, rng, start, ste
         ("MS", lambda t: int(f"{t.year}{t.month}")),
         ("9D", lambda t: int(f"{t:%d%m%Y}")),
         ("9D", "{:%m%d%Y}".format),
+        ("9D", lambda t: int(f"{t:%d%m%y}")),
+        ("W-MON", lambda t: float(f"{t:%V.%G}")),
+        ("MS", lambda t: float(f"{t:%m.%y}")),
+        ("3D", "{:%b %d}".format),
         ("9D", "{:%y-%m-%d}".format),
         ("D", "{:%b-%d}".format),
         ("MS", "{:%d/%m/%Y}".format),
@@ -176,6 +180,8 @@ def test_times_that_have_lost_their_order_are_refused(table):
     assert_in_order(result, months)
     assert_allclose(exported(result, X=X), folds_of(result))
     X["t"] = pd.date_range("2020-01-01 21:00", periods=N, freq="2min").strftime("%H:%M")
+    assert "not the first part" in refusal("ridge", X, "y", time=["month", "year"])
+    assert "calendar order" in refusal("ridge", X, "y", time=[(X.year + 77) % 100, "month"])
     assert "pass midnight" in refusal("ridge", X, "y", time="t")
     assert_in_order(kj.evaluate("ridge", X, "y", time=range(N)), range(N))
     for plain in (
@@ -273,7 +279,25 @@ def test_numbers_with_a_unit_are_numbers(table, layout):
     )
 
 
+def test_points_that_may_mark_thousands(table):
+    amounts = (table.a * 400).astype(int)
+    X = table.assign(y=[f"{amount:,} €".replace(",", ".") for amount in amounts])
+    thousands, decimals = remedies(refusal("ridge", X, "y"), "X['y']", X=X)
+    assert_array_equal(
+        kj.evaluate("ridge", table, thousands.rename("t")).predictions.y_true[:N], amounts
+    )
+    assert kj.evaluate("ridge", table, decimals.rename("t")).predictions.y_true.min() < 2
+
+
+def test_a_spreadsheets_dates_are_named(table):
+    fix = finding(
+        kj.evaluate("ridge", X := table.assign(date=44197 + table.index), "y"), "numbers_as_text"
+    ).fix
+    assert remedies(fix, "pd.to_datetime(", X=X)[0][0] == pd.Timestamp("2021-01-01")
+
+
 def test_mixed_units_are_named(table):
+    assert "mixes units" in refusal("ridge", table, [f"{'$¥'[i % 2]}{i}.50" for i in range(N)])
     X = table.assign(a=[f"{a:.3f}kg" if a > 1.2 else f"{1000 * a:.0f}g" for a in table.a])
     assert (
         "mixes units: 'g' and 'kg'"

@@ -138,6 +138,9 @@ CLOCKS = {
         "month": t.month,
         "day": t.day,
     },
+    "trip_year trip_month trip_day trip_hour": lambda t: {
+        f"trip_{unit}": getattr(t, unit) for unit in ("day_of_week", "year", "month", "day", "hour")
+    },
     "yr mnth day hr": lambda t: {
         "yr": t.year,
         "mnth": t.strftime("%b"),
@@ -190,6 +193,51 @@ def test_a_column_that_is_filled_in_for_one_class(rng, n_classes, share, spell):
     )
     assert leak_fixes(kj.evaluate("tree", X, y, k=2)) == ["--drop why"]
     assert not leak_fixes(kj.evaluate("tree", X, rng.permutation(y), k=2))
+
+
+@pytest.mark.parametrize("share", [0.1, 1])
+def test_a_panel_with_repeated_rows_still_leaks_through_time(rng, share):
+    days = pd.date_range("2023", periods=80).repeat(12)
+    frame = pd.DataFrame(
+        {
+            "day": days,
+            "shop": [*"abcdefghijkl"] * 80,
+            "y": rng.normal(size=(80, 12)).cumsum(0).ravel(),
+        }
+    )
+    frame = pd.concat([frame, frame.sample(frac=share, random_state=0)], ignore_index=True)
+    assert "--time day" in leak_fixes(kj.evaluate("ridge", frame, "y"))
+
+
+@pytest.mark.parametrize(
+    "hide",
+    [lambda y: y.mask(y.index % 5 == 0), lambda y: pd.qcut(y, 20).astype(str), lambda y: y > 0.5],
+)
+def test_the_target_in_disguise(rng, hide):
+    frame = pd.DataFrame({"x": rng.normal(size=400), "y": rng.normal(size=400)})
+    assert leak_fixes(kj.evaluate("ridge", frame.assign(z=hide(frame.y)), "y")) == ["--drop z"]
+
+
+def test_few_returning_patients_and_subjects_in_an_array(rng):
+    who = rng.permutation(np.append(np.arange(500), np.arange(100)))
+    frame = pd.DataFrame({"-patient": who, "x": rng.random(600), "y": rng.normal(size=500)[who]})
+    assert leak_fixes(kj.evaluate("ridge", frame, "y")) == ["--groups=-patient"]
+    X = np.column_stack([frame.x, who % 60])
+    assert leak_fixes(kj.evaluate("ridge", X, rng.normal(size=60)[who % 60])) == ["--groups 1"]
+
+
+def test_stacked_tables_and_empty_rows_are_no_leak(rng):
+    parts = [pd.DataFrame(rng.normal(size=(100, 4)), columns=[*"abcy"]) for _ in range(4)]
+    stacked = pd.concat(parts)
+    assert not leak_fixes(kj.evaluate("ridge", stacked, "y"))
+    stacked.iloc[:80, :3] = 0
+    assert not leak_fixes(kj.evaluate("ridge", stacked.drop(columns="y"), stacked.y > 0))
+
+
+def test_a_fix_gives_up_a_cv_that_cannot_respect_it(shell):
+    shell.names |= {"frame": (frame := leaky(["repeated_groups"])), "cv": ms.ShuffleSplit(3)}
+    (fix,) = leak_fixes(shell.kfold(line := "frame y --model tree --cv cv"))
+    assert_sealed(frame, shell.kfold(f"{line} {fix}"), ["repeated_groups"])
 
 
 def test_families_are_subjects_and_counts_are_not():

@@ -99,6 +99,33 @@ def test_a_parameter_named_for_scores_gets_them(binary, name, labels):
         assert score_of(result) == pytest.approx(2 * auc.mean() - 1)
 
 
+@pytest.mark.parametrize(
+    ("labels", "function"),
+    [
+        (("stay", "churn"), lambda y, y_prob: np.mean(((y == "churn") - y_prob) ** 2)),
+        (("stay", "churn"), lambda y, y_prob: np.mean(((y == "stay") - y_prob) ** 2)),
+        ((1, 2), lambda y, y_prob: np.mean(((y == 2) - y_prob) ** 2)),
+        ((1, 2), lambda y, y_prob: np.mean((y - y_prob) ** 2)),
+        ((-1, 1), lambda y, y_prob: np.mean(((y + 1) / 2 - y_prob) ** 2)),
+        ((0, 1), lambda proba, y_true: m.brier_score_loss(y_true, proba)),
+        ((0, 1), lambda y, proba, sample_weight: np.average((y - proba) ** 2, 0, sample_weight)),
+    ],
+)
+def test_a_function_gets_the_labels_that_it_is_written_for(binary, labels, function):
+    result = kj.evaluate(
+        "linear", binary[0], np.take(labels, binary[1]), metric=[function, "brier"]
+    )
+    assert score_of(result) == pytest.approx(score_of(result, metric="brier"))
+    assert score_of(result.with_metric(["brier", "custom"]), metric="custom") == score_of(result)
+
+
+def test_a_search_for_the_highest_error_is_named(diabetes):
+    search = ms.GridSearchCV(
+        Ridge(), {"alpha": [1, 9]}, scoring=m.make_scorer(m.mean_absolute_error)
+    )
+    assert "metric_direction" in codes_of(kj.evaluate(search, *diabetes, k=2, metric="mae"))
+
+
 def test_a_function_of_scores_that_gets_labels_is_named(binary):
     def run(metric):
         return kj.evaluate(LogisticRegression(), *binary, k=3, metric=metric)

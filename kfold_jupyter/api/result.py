@@ -197,6 +197,10 @@ class Result:
 
 
 def with_metrics(board: ScoreTable, metric: Any) -> Report:
+    own = {each.name: each for each in board.asked if each.is_own}
+    listed = metric if isinstance(metric, list | tuple) else [metric]
+    if any(isinstance(each, str) and each in own for each in listed):
+        metric = [own.get(each, each) if isinstance(each, str) else each for each in listed]
     metrics, held = checked_metrics(read_metrics(metric), board.data), board.held
     wanted, known = measures_for(metrics, None), measures_for(board.asked, None)
     if any(known.get(name) != measure for name, measure in wanted.items()):

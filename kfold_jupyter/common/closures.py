@@ -1,10 +1,12 @@
 """What a function of the user's refers to, and copies of it that later assignments cannot reach."""
 
 import copy
+import dis
 import pickle
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import pairwise
 from types import CellType, CodeType, FunctionType
 from typing import Any
 
@@ -26,6 +28,18 @@ def names_in(code: CodeType) -> Iterator[str]:
     for part in code.co_consts:
         if isinstance(part, CodeType):
             yield from names_in(part)
+
+
+def uses_in(code: CodeType) -> Iterator[tuple[str, str]]:
+    """Each name that code loads, with the attribute that it then takes. Either may be empty."""
+    for step, following in pairwise(dis.get_instructions(code)):
+        name = step.argval if step.opname in ("LOAD_GLOBAL", "LOAD_DEREF", "LOAD_NAME") else ""
+        takes = following.opname in ("LOAD_ATTR", "LOAD_METHOD")
+        if name or takes:
+            yield name, following.argval if takes else ""
+    for part in code.co_consts:
+        if isinstance(part, CodeType):
+            yield from uses_in(part)
 
 
 def variables_of(function: FunctionType) -> dict[str, Any]:

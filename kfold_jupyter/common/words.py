@@ -41,3 +41,11 @@ def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def flag_words(flag: str, values: Iterable[object]) -> list[str]:
+    """A value that starts with a dash would be taken for the next flag."""
+    texts = [str(value) for value in values]
+    if any(text.startswith("-") and not text[1:].isdecimal() for text in texts):
+        return [f"{flag}={text}" for text in texts]
+    return [flag, *texts]

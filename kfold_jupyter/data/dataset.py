@@ -20,6 +20,7 @@ from .roles import Role, is_duplicates, listed, ranks_in_time, read_role
 from .source import gives_target, holds_role
 from .table import Table, is_name
 from .target import Target, read_target
+from .times import refuse_parts_out_of_order
 
 _MOST_ROWS_TO_COPY = 50_000
 
@@ -202,6 +203,8 @@ def _read_roles(
     roles: dict[str, list[Role]] = {}
     for role, wanted in steered_by.items():
         parts = listed(wanted, table) if role != "weights" or wanted is None else [wanted]
+        if role == "time" and len(parts) > 1:
+            refuse_parts_out_of_order([table.vector(each, role)[0] for each in parts])
         for given in parts:
             if role == "groups" and is_duplicates(given, table):
                 continue
@@ -248,7 +251,8 @@ def _with_roles(data: Dataset, roles: dict[str, list[Role]]) -> Dataset:
 def dropped_columns(table: Table, drop: Any) -> list[Any]:
     if drop is None:
         return []
-    return [table.find(name, "drop") for name in ([drop] if is_name(drop, table) else drop)]
+    names = [drop] if is_name(drop, table) else drop
+    return list(dict.fromkeys(table.find(name, "drop") for name in names))
 
 
 def _copy_of(labels: pd.Series, table: Table) -> Any:

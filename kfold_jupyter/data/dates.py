@@ -18,6 +18,7 @@ _DATE_SHAPE = re.compile(
     r"\d{4}[-/]\d\d?(-\d\d|$)|\d\d?[-/]\d{4}$|\d{1,4}[-/.]\d\d?[-/.]\d{1,4}( |$)"
     r"|(\d\d?[- ])?[A-Za-z]{3,9}[- ](\d\d?,? )?(\d\d){1,2}( |$)|\d{4}[- ][A-Za-z]{3,9}$"
     r"|\d{4}[-:/. ]?[QqWwMm]\d\d?$|[Qq]\d[-/' ]+(\d\d){1,2}$"
+    r"|\d\d?[A-Za-z]{3}\d{4}$|[A-Za-z]{3,9}, |\d{4}年"
 )
 _CLOCK = re.compile(r"\d\d?(:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?| ?[AaPp][Mm])")
 CLOCKS = (
@@ -31,6 +32,7 @@ _DOTTED_MONTHS = {
 _PLAIN_DAYS = (
     *("%Y/%m/%d", "%Y.%m.%d", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%d %b %y"),
     *("%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y"),
+    *("%d%b%Y", "%Y年%m月%d日", "%A, %d %B %Y", "%A, %B %d, %Y", "%a, %d %b %Y"),
 )
 _PERIODS = (
     *("%b %Y", "%B %Y", "%b-%Y", "%B-%Y", "%b-%y", "%b %y", "%Y %b", "%Y-%b", "%Y %B"),
@@ -148,7 +150,9 @@ def _years_may_be_days(words: pd.Series, dates: pd.DatetimeIndex, layout: str) -
             else None
         )
     rival = parse_dates("2000 " + words, f"%Y {other}")
-    if rival.isna().any() or np.ptp(rival).days >= np.ptp(dates.year * 12 + dates.month):
+    steps = np.diff(np.unique(dates.year * 12 + dates.month))
+    is_regular = (steps == np.median(steps)).mean() > 0.9
+    if rival.isna().any() or (is_regular and np.ptp(rival).days >= steps.sum()):
         return None
     remark = f"holds dates such as {show(words.iloc[0])}, which may end in a day or in a year"
     remedy = (

@@ -30,7 +30,7 @@ _MULTIPLES = {"k", "m", "b", "mn", "bn"}
 _MEASURES = _MULTIPLES | {
     *("mg", "g", "kg", "t", "lb", "oz", "mm", "cm", "km", "in", "ft", "mi", "ml", "cl", "l"),
     *("kb", "mb", "gb", "tb", "ms", "s", "sec", "min", "h", "hr", "hour", "day", "week"),
-    *("month", "year", "usd", "eur", "gbp", "°c", "°f"),
+    *("month", "year", "usd", "eur", "gbp", "°c", "°f", *CURRENCIES),
 }
 
 
@@ -42,7 +42,7 @@ def number_notation(words: pd.Series, counts: Array, as_codes: bool = True) -> N
         return None
     if {word.lower() for word in words[:7]} <= {"true", "false"}:
         return Notation()
-    units = _units(words)
+    units = _units(words) or _currencies(words)
     if len(units) > 1:
         return _mixed_units(words, units)
     unit = units[0] if units and (len(words) > _FEW_LEVELS or not as_codes) else ""
@@ -80,6 +80,14 @@ def _units(words: pd.Series) -> list[str]:
     return sorted(units | ({""} if has_bare else set()))
 
 
+def _currencies(words: pd.Series) -> list[str]:
+    """The currency signs, if these are amounts in more than one."""
+    if not all(POINT_NUMBER.fullmatch(w) or COMMA_NUMBER.fullmatch(w) for w in words[:5]):
+        return []
+    signs = sorted({*"".join(words.tolist())} & {*CURRENCIES})
+    return signs if len(signs) > 1 else []
+
+
 def _mixed_units(words: pd.Series, units: list[str]) -> Notation | None:
     if len(words) <= _FEW_LEVELS or not {*units} - {""} <= _MEASURES:
         return None  # Such as the seats 12A and 14C.
@@ -113,18 +121,41 @@ def _described(
     in_doubt = comma.all() and not with_comma.str.contains("[$£¥₹₩]").any()
     if ambiguous := "decimal" not in settings and not with_comma.empty and bool(in_doubt):
         remark += ", though the comma could be a decimal mark"
-        remedy = (
-            f"Use {COLUMN}.str.replace(',', '') for thousands, or {COLUMN}.str.replace(',', '.') "
-            "for decimals."
-        )
+        remedy = _either_mark(",")
         if not unread and _reading_options(sample, settings, unread):
             remedy += " Or read the file with thousands=',' or decimal=','."
+    elif (
+        ambiguous := "decimal" not in settings
+        and bool(comma.all())
+        and _may_be_thousands(words, settings)
+    ):
+        remark += ", with points that could mark decimals or thousands"
+        remedy = _either_mark(".")
     else:
         remedy = _reading_options(sample, settings, unread) or _conversion(sample, settings)
     if unread:
         verb = "counts" if len(unread) == 1 else "count"
         remark += f"; {listing(map(show, unread), 3)} {verb} as missing"
     return Notation(settings, remark, remedy, ambiguous, tuple(unread))
+
+
+def _either_mark(mark: str) -> str:
+    """A fourth decimal shows that the mark is not for thousands."""
+    decimals = rf"{COLUMN}.str.replace(r'[{mark}](\d+)', r'.\g<1>0', regex=True)"
+    return f"Use {COLUMN}.str.replace('{mark}', '') for thousands, or {decimals} for decimals."
+
+
+def _may_be_thousands(words: pd.Series, settings: dict[str, str]) -> bool:
+    """For words whose every point has three digits after it, such as 1.229 € beside 502 €."""
+    pointed, numbers = (
+        words.str.contains(".", regex=False).to_numpy(bool),
+        as_number(words, **settings),
+    )
+    if not pointed.any():
+        return False
+    if pointed.all():
+        return settings.get("unit") in ("r$", "kr", "eur") or bool(words.str.contains("€").any())
+    return bool(np.median(abs(numbers[~pointed])) > 10 * np.median(abs(numbers[pointed])))
 
 
 def _reading_options(sample: pd.Series, settings: dict[str, str], unread: list[str]) -> str:

@@ -119,7 +119,7 @@ def parse_dates(words: pd.Series, layout: str) -> pd.Series:
     if "%q" in layout:
         words = words.str.replace(r"(?i)Q(\d+)", lambda q: f"Q{3 * int(q[1]) - 2}", regex=True)
         layout = layout.replace("%q", "%m")
-    elif "%V" in layout:
+    elif "%V" in layout and "%u" not in layout:
         words, layout = words + " 1", layout + " %u"
     return pd.to_datetime(words, format=layout, errors="coerce", utc=True).dt.tz_localize(None)
 

@@ -12,6 +12,7 @@ from ..common.types import CLASSIFICATION, REGRESSION, Array
 from ..common.words import listing, show
 from .columns import NUMBER_OBJECTS, Column, Kind, is_numeric, read_column, sorted_levels
 from .notation import MISSING_MARKS, MISSING_SYMBOLS, Notation, expression, title_of
+from .readers import as_number
 
 MOST_CLASSES = 1000
 MOST_LIKELY_CLASSES = 100
@@ -186,10 +187,22 @@ def _levels(
     if in_digits and (task or _task_of_text(read, timed)) == REGRESSION:
         return None, read.values, read.notation
     codes, levels = (read.values, read.levels) if len(read.levels) else sorted_levels(column)
-    if as_numbers:
+    words = levels[np.isnan(as_number(pd.Series(levels, dtype=object))) & (levels != "")]
+    is_mostly_numbers = 0 < len(words) < len(levels) / 2
+    if as_numbers or (
+        task is None
+        and is_mostly_numbers
+        and len(levels) > max(MOST_LIKELY_CLASSES, len(column) / 3)
+    ):
+        remedy = "Use a classifier, or convert the target."
+        if is_mostly_numbers:
+            source = expression(column.name, "y")
+            remedy = (
+                f"Replace it, or leave its rows out with pd.to_numeric({source}, errors='coerce')."
+            )
         raise InputError(
-            f"{title_of(column.name, 'y')} holds text such as {show(levels[-1])}, but "
-            "regression needs numbers. Use a classifier, or convert the target."
+            f"{title_of(column.name, 'y')} holds text such as {show([*levels, *words][-1])}, but "
+            f"regression needs numbers. {remedy}"
         )
     numbered = read.kind is Kind.NUMBER or sum(map(str.isdecimal, levels)) >= len(levels) / 2
     marks = MISSING_SYMBOLS if numbered else {""}

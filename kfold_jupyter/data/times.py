@@ -1,6 +1,7 @@
 """Put the rows of a time column in calendar order, or refuse where that order is in doubt."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,11 @@ _PACKED = (
     ("{:.0f}", "%Y%m"),
     ("{:08.0f}", "%d%m%Y"),
     ("{:08.0f}", "%m%d%Y"),
+    ("{:.4f} 1", "%V.%G %u"),
+    ("{:.2f}", "%m.%y"),
+    *(("{:06.0f}", layout) for layout in ("%d%m%y", "%m%d%y", "%y%m%d")),
+    *(("{:04.0f}", layout) for layout in ("%y%m", "%m%y")),
+    ("{:02.0f}", "%y"),
 )
 _MOST_WEEKS = 53
 _DAY = 86_400
@@ -47,9 +53,9 @@ def read_time(column: pd.Series, is_part: bool) -> Column | None:
     if len(read.levels):
         source = expression(column.name, "time")
         raise InputError(
-            f"{title_of(column.name, 'time')} holds text such as {show(read.levels[-1])}, which "
-            "has no order in time. Convert it with pd.to_datetime and a format; or, if the rows "
-            f"are in order, pass time=pd.factorize({source})[0]."
+            f"{title_of(column.name, 'time')} holds text such as {show(read.levels[-1])}, in "
+            "which no order in time could be found. Convert it with pd.to_datetime and its format; "
+            f"or, if the rows are in order, pass time=pd.factorize({source})[0]."
         )
     if read.kind is Kind.NUMBER:
         _refuse_packed(column, pd.unique(read.values[~read.missing]))
@@ -58,42 +64,73 @@ def read_time(column: pd.Series, is_part: bool) -> Column | None:
     return read
 
 
-def _refuse_packed(column: pd.Series, distinct: Any) -> None:
-    numbers = np.sort(np.asarray(distinct, dtype=float))
-    source = f"pd.to_numeric({expression(column.name, 'time')})"
-    calls = [
-        f"time=pd.to_datetime({source}.map({text!r}.format), format={layout!r})"
-        for text, layout in _other_orders(numbers)
-    ]
-    if not calls and _may_be_periods(numbers):
-        calls = [
-            "the file with dtype=str, which keeps 2023.10 apart from 2023.1, or pass the year and "
-            "the period as time=[year, period]"
-        ]
-    if calls:
+def refuse_parts_out_of_order(parts: list[pd.Series]) -> None:
+    """A year after a month, or a date after an hour, would sort by the wrong one first."""
+
+    def has_year(column: pd.Series) -> bool:
+        read = read_column(column.name, column.iloc[:: max(1, len(column) // 200)], as_codes=False)
+        if read.kind is Kind.NUMBER:
+            return bool(1800 < np.nanmin(read.values) <= np.nanmax(read.values) < 2200)
+        return read.kind is Kind.DATE and read.values.year.max() != 1900
+
+    if len(parts) > 1 and not has_year(parts[0]) and (late := [p for p in parts if has_year(p)]):
         raise InputError(
-            f"{title_of(column.name, 'time')} holds {listing(map(show, numbers[:2]))}, which look "
-            "like dates but do not sort in calendar order. "
-            f"{'Pass' if calls[0].startswith('time') else 'Read'} {listing(calls, 2, 'or')}. If "
-            f"they are plain numbers, pass time={source}.rank()."
+            f"{title_of(late[0].name, 'time')} holds the year, but is not the first part of time. "
+            "List the parts from the largest unit to the smallest."
         )
 
 
+def _refuse_packed(column: pd.Series, distinct: Any) -> None:
+    numbers, own = np.sort(np.asarray(distinct, dtype=float)), expression(column.name, "time")
+    source, result = f"pd.to_numeric({own})", "time" if column.name is None else own
+    calls = [
+        f"{result} = pd.to_datetime({source}.map({text!r}.format), format={layout!r})"
+        for text, layout in islice(_other_orders(numbers), 2)
+    ]
+    if calls:
+        remedy = f"Convert it with {listing(calls, 2, 'or')}."
+    elif _may_be_periods(numbers):
+        remedy = (
+            "Read the file with dtype=str, which keeps 2023.10 apart from 2023.1, or pass the "
+            "year and the period as time=[year, period]."
+        )
+    else:
+        return
+    raise InputError(
+        f"{title_of(column.name, 'time')} holds {numbers[0]:.10g} to {numbers[-1]:.10g}, which "
+        f"look like dates but do not sort in calendar order. {remedy} If they are plain numbers, "
+        f"pass time={source}.rank()."
+    )
+
+
 def _other_orders(numbers: Array) -> Iterator[tuple[str, str]]:
-    if len(numbers) < 2 or not 1 < numbers[0] < numbers[-1] < 1e8:
+    if len(numbers) < 2 or not 0 <= numbers[0] < numbers[-1] < 1e8:
         return
     for text, layout in _PACKED:
         # The largest rules out most columns at once.
         if all(_dates(part, text, layout) is not None for part in (numbers[-1:], numbers)):
             dates = _dates(numbers, text, layout)
-            if dates is not None and not dates.is_monotonic_increasing:
+            if dates is None or dates.is_monotonic_increasing:
+                continue
+            # Many numbers could have a two-digit year, so the dates must also fit together better.
+            is_closer = layout == "%y" and 2 * np.ptp(dates.dt.year) < np.ptp(numbers)
+            if (
+                is_closer
+                or "%y" not in layout
+                or 3 * _unevenness(dates.astype("int64")) < _unevenness(numbers)
+            ):
                 yield text, layout
+
+
+def _unevenness(values: Any) -> float:
+    steps = np.diff(np.sort(values))
+    return float(steps.max() / max(np.median(steps), 1e-9))
 
 
 def _dates(numbers: Array, text: str, layout: str) -> pd.Series | None:
     words = pd.Series([text.format(number) for number in numbers], dtype=object)
     dates = parse_dates(words, layout)
-    fits = np.allclose(words.astype(float), numbers, rtol=0, atol=1e-6)
+    fits = np.allclose(words.str.removesuffix(" 1").astype(float), numbers, rtol=0, atol=1e-6)
     return dates if fits and dates.dt.year.between(1900, 2100).all() else None
 
 
@@ -117,10 +154,14 @@ def _refuse_midnight(column: pd.Series, read: Column) -> None:
     """Rows that are in order may show the clock going round, and then span several days."""
     steps = np.asarray(read.values.dropna().diff().total_seconds()[1:])
     forward, back = steps[steps > 0], steps[steps < 0]
-    if 0 < len(back) < len(forward) / 4 and (back + _DAY <= 2 * forward.max()).any():
+    turn = _DAY / 2 if 1 <= read.values.hour.min() <= read.values.hour.max() <= 12 else _DAY
+    if 0 < len(back) < len(forward) / 4 and (back + turn <= 2 * np.median(forward) + 3600).any():
         source = expression(column.name, "time")
+        edge, other = "noon without AM or PM", "add those"
+        if turn == _DAY:
+            one_day = f"time=pd.to_datetime({source}.astype(str), format='mixed')"
+            edge, other = "midnight", f"pass time=[date, clock]; or, for one day, {one_day}"
         raise InputError(
-            f"{title_of(column.name, 'time')} holds clock times that pass midnight, so the rows "
-            "may span several days. Pass time=[date, clock]; or time=range(len(X)) if the rows are "
-            f"in order; or, for one day, time=pd.to_datetime({source}.astype(str), format='mixed')."
+            f"{title_of(column.name, 'time')} holds clock times that pass {edge}. If the rows are "
+            f"in order, pass time=range(len(X)). Otherwise {other}."
         )

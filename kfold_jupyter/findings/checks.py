@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
 from ..problem.problem import Problem
 from ..scoring.score_table import ScoreTable
 from . import (
@@ -33,6 +35,7 @@ BEFORE_FITS: tuple[Callable[[Problem], Iterator[Finding]], ...] = (
     inputs.rare_class,
     inputs.few_groups,
     inputs.numbers_as_text,
+    inputs.serial_dates,
     inputs.spelling,
     settings.unscaled,
     settings.unweighted,
@@ -41,6 +44,7 @@ BEFORE_FITS: tuple[Callable[[Problem], Iterator[Finding]], ...] = (
 )
 AFTER_FITS: tuple[Callable[[ScoreTable], Iterator[Finding]], ...] = (
     metrics.metric_direction,
+    metrics.search_direction,
     metrics.labels_for_scores,
     metrics.search_metric,
     fits.wrong_scale,
@@ -64,9 +68,10 @@ _known: WeakKeyDictionary[Problem, list[Finding]] = WeakKeyDictionary()
 
 def findings(board: ScoreTable) -> list[Finding]:
     problem = board.problem
-    if problem not in _known:
-        _known[problem] = [found for check in BEFORE_FITS for found in check(problem)]
-    found = [*_known[problem], *(found for check in AFTER_FITS for found in check(board))]
+    with np.errstate(all="ignore"):  # Infinite values only make a check say nothing.
+        if problem not in _known:
+            _known[problem] = [found for check in BEFORE_FITS for found in check(problem)]
+        found = [*_known[problem], *(found for check in AFTER_FITS for found in check(board))]
     codes = {finding.code for finding in found}
     found = [each for each in found if codes.isdisjoint(_EXPLAINED_BY.get(each.code, ()))]
     return sorted(found, key=lambda finding: CODES.index(finding.code))

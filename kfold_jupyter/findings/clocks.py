@@ -39,7 +39,8 @@ class Clock:
     names: list[Any]  # The largest unit first.
     times: Array  # NaN where unknown.
     is_calendar: bool  # As against a count, which may start anew for each subject.
-    hours: Array | None = None
+    hours: Array | None
+    relatives: list[Any]  # These names, and all other parts of a time.
 
 
 def clocks(data: Dataset) -> Iterator[Clock]:
@@ -48,7 +49,7 @@ def clocks(data: Dataset) -> Iterator[Clock]:
     ]
     parts = _parts(heads)
     of_day = [parts[unit] for unit in ("hour", "minute") if unit in parts and "hour" in parts]
-    of_year = _within_year(parts, of_day) if {"month", "day"} <= set(parts) else []
+    of_year = {"month", "day"} <= set(parts)
     found: list[tuple[list[Any], bool]] = []
     for head in heads:
         if head.kind is Kind.DATE and not _is_clock_time(head):
@@ -57,10 +58,12 @@ def clocks(data: Dataset) -> Iterator[Clock]:
         elif head.kind is Kind.NUMBER and _is_year(head, has_parts=bool(parts)):
             finer = _within_year(parts, of_day) if len(_whole_numbers(head)) else []
             found.append(([head.name, *finer], True))
-        elif head.kind is Kind.NUMBER and head.name not in of_year and _counts_time(head):
+        elif head.kind is Kind.NUMBER and _counts_time(head):
             found.append(([head.name, *(of_day if head.name not in of_day else [])], False))
-    if not found and (of_year or "yearday" in parts):
-        found.append((_within_year(parts, of_day), True))
+    if not any(is_calendar for _, is_calendar in found) and (of_year or "yearday" in parts):
+        found.insert(0, (_within_year(parts, of_day), True))
+    if any(is_calendar for _, is_calendar in found):  # A part of a date is no time by itself.
+        found = [each for each in found if each[1] or each[0][0] not in parts.values()]
     found += [([head.name], False) for head in heads if not found and _is_clock_time(head)]
     for names, is_calendar in found[:_MOST_CLOCKS]:
         values = [_numbers(whole_column(data, name)) for name in names]
@@ -68,7 +71,7 @@ def clocks(data: Dataset) -> Iterator[Clock]:
         for part in values[1:]:
             times = _ranks(times) * (len(part) + 1) + _ranks(part)
         hours = values[names.index(of_day[0])] if of_day and of_day[0] in names[1:] else None
-        yield Clock(names, times, is_calendar, hours)
+        yield Clock(names, times, is_calendar, hours, [*names, *parts.values()])
 
 
 def _within_year(parts: dict[str, Any], of_day: list[Any]) -> list[Any]:
@@ -79,21 +82,28 @@ def _within_year(parts: dict[str, Any], of_day: list[Any]) -> list[Any]:
 def _parts(heads: list[Column]) -> dict[str, Any]:
     """By their names if their values fit, and else if they take just the values of that unit."""
     found: dict[str, Any] = {}
+    called: dict[str, Any] = {}
     for head in heads:
         if _is_clock_time(head):
             found.setdefault("hour", head.name)
-        elif 2 < len(head.levels) <= 12 and head.levels[0][:1].isalpha() and _names_months(head):
+        elif 1 < len(head.levels) <= 12 and head.levels[0][:1].isalpha() and _names_months(head):
             found.setdefault("month", head.name)
         elif head.kind is Kind.NUMBER and len(values := _whole_numbers(head)):
-            word, low, high = "".join(name_words(head.name)), values.min(), values.max()
+            words, low, high = name_words(head.name), values.min(), values.max()
             for unit, (pattern, least, most) in _PARTS.items():
-                if re.fullmatch(pattern, word) and 0 <= low < high <= most + 1:
-                    found[unit] = head.name
+                if _is_called(words, pattern) and 0 <= low < high <= most + 1:
+                    called.setdefault(unit, head.name)
                 elif unit in ("month", "day", "hour") and (low, high) == (least, most):
                     counts = np.bincount(values.astype(int))[least:]
                     if counts.min() > counts.max() / 4:
                         found.setdefault(unit, head.name)
-    return found
+    return {unit: name for unit, name in found.items() if name not in called.values()} | called
+
+
+def _is_called(words: list[str], pattern: str) -> bool:
+    """pickup_day is a day, but day_of_week is no week and cups_per_day no day."""
+    ending = words[-1:] if not {"of", "per"} & {*words} else []
+    return any(re.fullmatch(pattern, word) for word in ["".join(words), *ending])
 
 
 def _names_months(head: Column) -> bool:
@@ -119,6 +129,7 @@ def _is_year(head: Column, has_parts: bool) -> bool:
     if not 1500 < values.min() <= values.max() < 2200:
         return is_called and (has_parts or values.min() >= 50) and len(_whole_numbers(head)) > 0
     is_named = len(words) == 1 and bool(_TIME_WORD.fullmatch(words[0]))
+    is_named = is_named or (has_parts and _is_called(words, "year|yr"))
     return is_named or (_runs_down(values, 0.75) and _is_regular(values))
 
 

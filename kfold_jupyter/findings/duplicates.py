@@ -42,12 +42,16 @@ def _copies(data: Dataset) -> tuple[Array, Array] | None:
     if not (data.table.tabular and data.features):
         return None
     features = same_rows(data)
-    if features.max() > (1 - _SHARE / 4) * len(data) or _repeats_by_chance(data, features):
+    if features.max() + 1 > (1 - _SHARE / 4) * len(data) or _repeats_by_chance(data, features):
         return None
-    copies = duplicate_groups([features, data.target.values])
     # Rows that merely look alike mostly differ in their target.
-    repeats = [len(data) - 1 - codes.max() for codes in (copies, features)]
-    return (features, copies) if repeats[0] > 0.7 * repeats[1] else None
+    shuffled = sample_rows(len(data), len(data))
+    order = shuffled[np.argsort(features[shuffled], kind="stable")]
+    same = features[order[1:]] == features[order[:-1]]
+    copies = duplicate_groups([features, data.target.values])
+    if (copies[order[1:]] == copies[order[:-1]])[same].mean() < 0.75:
+        return None
+    return features, copies
 
 
 def _repeats_by_chance(data: Dataset, features: Array) -> bool:

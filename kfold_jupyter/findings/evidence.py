@@ -13,7 +13,7 @@ from ..data.columns import Column, read_column
 from ..data.dataset import Dataset, LeftOut
 
 FEWEST_ROWS = 20
-_SAMPLE = 4000
+_SAMPLE, _MOST_COLUMNS = 4000, 200  # A wider array holds pixels or spectra.
 _STRETCHES, _STRETCH = 8, 400
 _Found = TypeVar("_Found")
 
@@ -56,7 +56,7 @@ def glimpse(data: Dataset) -> list[Column]:
     Leaving out a patient's number does not make the visits independent, so the dropped columns
     and the index count too.
     """
-    if not data.table.named:
+    if not data.table.tabular or (not data.table.named and len(data.features) > _MOST_COLUMNS):
         return []
     starts = np.linspace(0, max(0, len(data) - _STRETCH), _STRETCHES).astype(int)
     table, rows = data.table, np.unique(starts[:, None] + np.arange(min(len(data), _STRETCH)))

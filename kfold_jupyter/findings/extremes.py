@@ -15,7 +15,7 @@ from .finding import Finding
 
 _ABSURD = 3.0  # The squared error over the target's variance: an R² below -2.
 _BURDEN = 0.9
-_FAR = 4.0  # Standard deviations beyond the training rows' range.
+_FAR = 4.0  # Standard deviations beyond the training rows' usual range.
 
 
 def extreme_rows(board: ScoreTable) -> Iterator[Finding]:
@@ -27,7 +27,8 @@ def extreme_rows(board: ScoreTable) -> Iterator[Finding]:
         if not squares.mean() > _ABSURD * data.target.values.var():
             continue
         order = np.argsort(-squares)
-        worst = order[: np.searchsorted(np.cumsum(squares[order]), _BURDEN * squares.sum()) + 1]
+        excess = squares.sum() - len(squares) * data.target.values.var()
+        worst = order[: np.searchsorted(np.cumsum(squares[order]), _BURDEN * excess) + 1]
         fold = int(splits.fold_of[worst[0]])
         in_fold = splits.tested[worst[splits.fold_of[worst] == fold]]
         column, cause = _cause(data, board.problem.plan(name).columns, in_fold, splits.train(fold))
@@ -41,7 +42,7 @@ def extreme_rows(board: ScoreTable) -> Iterator[Finding]:
             "extreme_rows",
             column,
             f"{count(len(rows), 'row')} (index {index_labels(data, rows)}) "
-            f"{'causes' if len(rows) == 1 else 'cause'} nearly all the error of {listing(names, 3)}"
+            f"{'causes' if len(rows) == 1 else 'cause'} most of the error of {listing(names, 3)}"
             f", which predicts {sample.prediction.values[entry]:.3g} for {sample.truth[entry]:.3g}."
             f" {cause}".rstrip(),
             "Correct, clip or take the logarithm of such values, or use a model made of trees."
@@ -83,11 +84,14 @@ def _strangeness(column: Column, rows: Array, train: Array) -> tuple[float, str]
     if not (len(rows) and len(train)):
         return 0.0, ""
     theirs, seen = column.sortable[rows] * 1.0, column.sortable[train] * 1.0
-    beyond = np.maximum(theirs - seen.max(), seen.min() - theirs)
+    # Without the ends, where other wild values may lie.
+    usual = np.argsort(seen)[len(seen) // 50 : len(seen) - len(seen) // 50]
+    seen, train = seen[usual], train[usual]
+    beyond = np.maximum(theirs - seen[-1], seen[0] - theirs)
     distance = np.median(beyond) / seen.std() if seen.std() else _FAR * (beyond > 0).all()
-    ends = [rows[beyond.argmax()], train[seen.argmin()], train[seen.argmax()]]
+    ends = [rows[beyond.argmax()], train[0], train[-1]]
     value, low, high = (
         f"{each:%Y-%m-%d}" if column.kind is Kind.DATE else f"{each:.4g}"
         for each in column.values[ends]
     )
-    return float(distance), f"is {value}, where the training rows have {low} to {high}"
+    return float(distance), f"is {value}, where nearly all training rows have {low} to {high}"

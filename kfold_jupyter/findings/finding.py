@@ -4,7 +4,7 @@ import shlex
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
+from ..common.words import flag_words
 
 # Gravest first.
 CODES = (
@@ -50,12 +50,10 @@ class Finding:
     def fix(self) -> str:
         words = []
         for name, value in self.change.items():
-            if name == "cv":
-                continue
             # Values that were passed as an array are on the line already, and flags add up.
-            values = value if isinstance(value, list) else [value]
-            named = [str(each) for each in values if np.ndim(each) == 0 and each is not True]
-            words += [f"--{name}", *named]
-        # On the magic's line, what follows # is a comment.
-        instead = " # in place of --cv" if "cv" in self.change else ""
-        return shlex.join(words) + instead if words else self.advice
+            values = value if isinstance(value, list) else ["none" if value is None else value]
+            named = [
+                v for v in values if v is not True and isinstance(v, str | int | float | tuple)
+            ]
+            words += flag_words(f"--{name}", named)
+        return shlex.join(words) or self.advice

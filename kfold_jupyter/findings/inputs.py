@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..common.words import count, listing, show
-from ..data.columns import Kind
+from ..data.columns import Kind, is_numeric, name_words
 from ..data.dataset import LeftOut
 from ..data.notation import expression
 from ..data.target import case_variants
@@ -31,8 +32,9 @@ def id_column(problem: Problem) -> Iterator[Finding]:
             yield Finding("id_column", name, message, "If they do not, leave it out with drop.")
         else:
             message = f"{show(name)} is a row ID and is left out."
+            renaming = "rename it or " if is_numeric(problem.data.dtypes[name]) else ""
             yield Finding(
-                "id_column", name, message, "To use it, rename it or name it in a pipeline."
+                "id_column", name, message, f"To use it, {renaming}name it in a pipeline."
             )
 
 
@@ -119,6 +121,23 @@ def numbers_as_text(problem: Problem) -> Iterator[Finding]:
             message = f"{'The target' if name is None else show(name)} {notation.remark}."
             message += " Your code gets it as text." if raw else ""
             yield Finding("numbers_as_text", name, message, notation.remedy_for(name, role))
+
+
+def serial_dates(problem: Problem) -> Iterator[Finding]:
+    """A spreadsheet's days since 1900 keep their order, but lose their weekdays and seasons."""
+    data = problem.data
+    for name in data.features if data.table.named else ():
+        if "date" in name_words(name) and is_numeric(data.dtypes[name]):
+            values = pd.Series(data.column(name).values).dropna()
+            if len(values) and values.between(20_000, 60_000).all():
+                yield Finding(
+                    "numbers_as_text",
+                    name,
+                    f"{show(name)} holds numbers such as {values.iloc[0]:.0f}, which look like a "
+                    "spreadsheet's dates.",
+                    f"Convert it with pd.to_datetime({expression(name, 'X')}, unit='D', "
+                    "origin='1899-12-30').",
+                )
 
 
 def _codes_as_numbers(problem: Problem, name: Any, remark: str) -> Iterator[Finding]:

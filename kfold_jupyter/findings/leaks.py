@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..common.types import Array
 from ..common.words import listing, show
 from ..data.columns import Column, Kind
-from ..data.dataset import Dataset
+from ..data.dataset import Dataset, LeftOut
 from ..problem.problem import Problem
 from . import fixes
 from .evidence import FEWEST_ROWS, agreement, once_per_dataset, sample_rows
@@ -21,15 +22,18 @@ _TELLING_ID = 0.1
 
 
 def target_leak(problem: Problem) -> Iterator[Finding]:
-    for name, how in _giveaways(problem.data):
+    for name, how in giveaways(problem.data):
         message = f"{show(name)} {how}. It may be derived from the target, or recorded afterwards."
-        yield Finding("target_leak", name, message, change=fixes.dropping(problem, name))
+        change = fixes.dropping(problem, name) if len(problem.data.features) > 1 else {}
+        yield Finding("target_leak", name, message, "Find other features.", change)
 
 
 @once_per_dataset
-def _giveaways(data: Dataset) -> list[tuple[Any, str]]:
+def giveaways(data: Dataset) -> list[tuple[Any, str]]:
     """The columns that decide the target by themselves, and how."""
-    if len(data) < FEWEST_ROWS or len(data.features) < 2 or not data.table.tabular:
+    # A lone feature that gives the target is a lesson, unless it is what the fixes have left.
+    is_lone = len(data.features) + (LeftOut.DROPPED in data.left_out.values()) < 2
+    if len(data) < FEWEST_ROWS or is_lone or not (data.table.tabular and data.features):
         return []
     rows = sample_rows(len(data), int(np.clip(400_000 / len(data.features), 200, 4000)))
     spare = max(0, data.target.n_classes - 1)
@@ -39,7 +43,8 @@ def _giveaways(data: Dataset) -> list[tuple[Any, str]]:
     memory = _memory(data)
     least = max(_GIVEAWAY, 1 - max(1 - memory, 1e-5) / 4) if memory > 0.9 else _GIVEAWAY
     clocks = {name for each in persistences(data) if memory > 0.9 for name in each.clock.names}
-    outcomes, found = _outcomes(data, rows), []
+    outcomes, found, y = _outcomes(data, rows), [], data.target.values[rows]
+    by_target = np.argsort(y)
     for column in data.sampled_columns(rows):
         order = np.argsort(column.sortable, kind="stable")
         strength = _agreement_in_order(data, rows, column, order) if is_enough else 0.0
@@ -48,6 +53,8 @@ def _giveaways(data: Dataset) -> list[tuple[Any, str]]:
             found.append(
                 (column.name, f"alone predicts the target {how} (agreement {strength:.3f})")
             )
+        elif memory <= 0.9 and _bins_target(column, y, by_target):
+            found.append((column.name, "is the target cut into bins"))
         elif outcomes and (how := _filled_for_one(column, order, *outcomes)):
             found.append((column.name, how))
     return found
@@ -64,6 +71,7 @@ def _memory(data: Dataset) -> float:
 
 def _agreement_in_order(data: Dataset, rows: Array, column: Column, order: Array) -> float:
     """Neighbours in the column's order share their target only if the column decides it."""
+    order = order if len(column.levels) else order[~column.missing[order]]
     first, second, spare = order[:-1], order[1:], max(0, data.target.n_classes - 1)
     if len(column.levels):
         if len(column.levels) > len(rows) / 20 + spare + 1:
@@ -71,6 +79,17 @@ def _agreement_in_order(data: Dataset, rows: Array, column: Column, order: Array
         same = column.values[first] == column.values[second]
         first, second = first[same], second[same]
     return agreement(data, rows, first, second, spare) if len(first) >= len(rows) / 2 else 0.0
+
+
+def _bins_target(column: Column, y: Array, by_target: Array) -> bool:
+    """Each level has its own stretch of a continuous target, and those stretches touch."""
+    levels, steps = np.nan_to_num(column.sortable[by_target]), np.diff(y[by_target])
+    changes = levels[1:] != levels[:-1]
+    if not 0 < 5 * (n_changes := int(changes.sum())) < np.count_nonzero(steps) - FEWEST_ROWS:
+        return False
+    is_balanced = np.unique(levels, return_counts=True)[1].max() < len(levels) - FEWEST_ROWS / 2
+    touch = np.median(steps[changes]) < 10 * np.median(steps[steps > 0])
+    return bool(is_balanced and touch and n_changes + 1 == len(pd.unique(levels)))
 
 
 def _outcomes(data: Dataset, rows: Array) -> tuple[Array, list[str]] | None:

@@ -1,15 +1,16 @@
 """Findings about a metric that may not measure what the user thinks."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from sklearn.metrics import get_scorer_names
 
-from ..common.sklearn_compat import is_search
+from ..common.sklearn_compat import is_search, scorer_parts
 from ..common.words import listing
 from ..models.introspect import parts_of
 from ..scoring.frames import tuned_metric
-from ..scoring.metrics.base import Direction, Metric, Response
+from ..scoring.metrics.base import Metric, Response
 from ..scoring.metrics.named import METRICS, scorer_name
 from ..scoring.score_table import ScoreTable
 from .finding import Finding
@@ -33,7 +34,7 @@ def labels_for_scores(board: ScoreTable) -> Iterator[Finding]:
                 None,
                 f"{metric.label} is made for probabilities or scores, but gets predicted labels, "
                 "so it understates every model.",
-                "Pass make_scorer(your_function, response_method='predict_proba').",
+                f"Pass {metric.as_scorer(scores=True)}.",
                 {"metric": "roc_auc"} if metric.name == "roc_auc_score" else {},
             )
 
@@ -42,8 +43,7 @@ def metric_direction(board: ScoreTable) -> Iterator[Finding]:
     """A scorer states its direction, so it is believed, but its values may say otherwise."""
     metric = board.ranking_metric
     if metric.contradicted:
-        flag = metric.direction is Direction.LOWER
-        advice = f"Pass greater_is_better={flag} to make_scorer."
+        advice = f"Pass {metric.as_scorer(flipped=True)}."
     elif metric.needs is Response.MODEL and _rises_with_error(board, metric):
         advice = "Return its negative, as scikit-learn's scorers do for errors."
     else:
@@ -69,19 +69,30 @@ def _rises_with_error(board: ScoreTable, metric: Metric) -> bool:
     return bool(correlation > max(0.7, 1 - len(ours) / 100))
 
 
+def search_direction(board: ScoreTable) -> Iterator[Finding]:
+    for name, search in _searches(board):
+        parts = scorer_parts(getattr(search, "scoring", None))
+        if parts and parts.sign > 0 and (theirs := tuned_metric(search, board.target)).sign < 0:
+            yield Finding(
+                "metric_direction",
+                None,
+                f"{name} looks for the highest {theirs.label}, and so picks its worst settings.",
+                "Give its make_scorer greater_is_better=False.",
+            )
+
+
 def search_metric(board: ScoreTable) -> Iterator[Finding]:
-    ours = board.ranking_metric
-    if not isinstance(ours.scorer, str):
-        return  # The user's own function may be anything, the search's included.
-    wanted = scorer_name(_NOT_IN_SKLEARN.get(ours.scorer, ours.scorer), board.target)
+    ours, wanted = board.ranking_metric, ""
+    if ours.needs is Response.MODEL:
+        return  # It may well be the search's own score.
+    if not ours.is_own:
+        wanted = scorer_name(_NOT_IN_SKLEARN.get(ours.scorer, ours.scorer), board.target)
     others: dict[str, dict[str, None]] = {}
-    for plan in board.problem.plans:
-        for search in filter(is_search, parts_of(plan.spec.model)):
-            theirs = tuned_metric(search, board.target)
-            if isinstance(theirs.scorer, str):
-                tuned = scorer_name(theirs.scorer, board.target)
-                if _SAME_ORDER.get(tuned, tuned) != _SAME_ORDER.get(wanted, wanted):
-                    others.setdefault(theirs.label, {})[plan.name] = None
+    for name, search in _searches(board):
+        if not (theirs := tuned_metric(search, board.target)).is_own:
+            tuned = scorer_name(theirs.scorer, board.target)
+            if _SAME_ORDER.get(tuned, tuned) != _SAME_ORDER.get(wanted, wanted):
+                others.setdefault(theirs.label, {})[name] = None
     for label, names in others.items():
         yield Finding(
             "search_metric",
@@ -90,5 +101,10 @@ def search_metric(board: ScoreTable) -> Iterator[Finding]:
             f"models are ranked by {ours.label}, for which other settings may be best.",
             f"Give the search scoring={wanted!r}."
             if wanted in get_scorer_names()
-            else f"Give the search a scoring for {ours.label}, made with make_scorer.",
+            else f"Give the search scoring={ours.as_scorer()}.",
         )
+
+
+def _searches(board: ScoreTable) -> Iterator[tuple[str, Any]]:
+    for plan in board.problem.plans:
+        yield from ((plan.name, part) for part in parts_of(plan.spec.model) if is_search(part))

@@ -47,6 +47,10 @@ class Persistence:
     def strength(self) -> float:
         return max(self.overall, self.within)
 
+    @property
+    def is_strong(self) -> bool:
+        return self.strength > _PERSISTENCE
+
 
 def time_order(problem: Problem) -> Iterator[Finding]:
     data = problem.data
@@ -56,7 +60,7 @@ def time_order(problem: Problem) -> Iterator[Finding]:
         has_subjects = data.groups is not None or 0 < found.length < LONG_SERIES
         if not clock.is_calendar and (has_subjects or data.times is not None):
             continue
-        if found.strength <= _PERSISTENCE or not _trains_on_future(problem.splits, clock.times):
+        if not found.is_strong or not _trains_on_future(problem.splits, clock.times):
             continue
         ranks, times = pd.factorize(clock.times, sort=True)
         where = listing(named(data, name) for name in clock.names)
@@ -70,7 +74,7 @@ def time_order(problem: Problem) -> Iterator[Finding]:
         if (ranks < 0).any():
             advice = "Remove the rows without a time, and pass it as time."
         elif data.times is not None:
-            advice = "Pass that as time, if it is when each row became known."
+            advice = f"If that is when each row became known, pass time={clock.names!r}."
         else:
             change = fixes.timing(problem, clock.names, ranks)
         yield Finding("time_order", clock.names[0], message, advice, change)
@@ -107,17 +111,20 @@ def _measure(data: Dataset, clock: Clock) -> Persistence:
         targets = [_centred(y, clock.hours[r]) for y, r in zip(targets, samples, strict=True)]
     overall = max(map(lambda *each: _overall(data, *each), samples, steps, targets))
     rows, step, y = samples[-1], steps[-1], targets[-1]
-    for names, series in _series(data, clock, rows, step):
+    found = Persistence(clock, overall)
+    for names, series, is_key in _series(data, clock, rows, step):
         order = np.lexsort((step, series))
-        paired = series[order[1:]] == series[order[:-1]]
-        later, earlier = order[1:][paired], order[:-1][paired]
+        later, earlier = order[1:], order[:-1]
+        paired = (series[later] == series[earlier]) & (step[later] != step[earlier])
         if data.groups is not None:
-            apart = data.groups[rows[later]] != data.groups[rows[earlier]]
-            later, earlier = later[apart], earlier[apart]
+            paired &= data.groups[rows[later]] != data.groups[rows[earlier]]
         centred = _centred(y, series)
-        within = correlation(centred[later], centred[earlier])
-        return Persistence(clock, overall, within, names, len(known) / (series.max() + 1))
-    return Persistence(clock, overall)
+        within = correlation(centred[later[paired]], centred[earlier[paired]])
+        if is_key or within > max(found.within, overall + 0.1):
+            found = Persistence(clock, overall, within, names, len(known) / (series.max() + 1))
+        if is_key:
+            break
+    return found
 
 
 def _overall(data: Dataset, rows: Array, step: Array, y: Array) -> float:
@@ -139,11 +146,13 @@ def _overall(data: Dataset, rows: Array, step: Array, y: Array) -> float:
 
 def _series(
     data: Dataset, clock: Clock, rows: Array, step: Array
-) -> Iterator[tuple[tuple[Any, ...], Array]]:
-    """One or two columns that have a row or none at each time, and each row's code in them."""
+) -> Iterator[tuple[tuple[Any, ...], Array, bool]]:
+    """One or two columns that may name series, each row's code, and whether no time repeats."""
     if step.max() + 1 > 0.9 * len(rows):
         return
-    heads = [head for head in glimpse(data) if head.name not in clock.names and _may_be_key(head)]
+    heads = [
+        head for head in glimpse(data) if head.name not in clock.relatives and _may_be_key(head)
+    ]
     heads.sort(key=lambda head: not (len(head.levels) or named_like_id(head.name)))
     codes = {
         head.name: pd.factorize(whole_column(data, head.name).values[rows], use_na_sentinel=False)[
@@ -161,8 +170,8 @@ def _series(
         if len(names) > 1:
             series = pd.factorize(series * len(rows) + codes[names[1]])[0]
         cells = len(pd.unique(series * len(rows) + step))
-        if series.max() < most and cells > 0.95 * len(rows):
-            yield names, series
+        if series.max() < most and cells > 0.2 * len(rows):
+            yield names, series, cells > 0.95 * len(rows)
 
 
 def _may_be_key(head: Column) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..common.closures import is_own_function, names_in, variables_of
+from ..common.closures import is_own_function, uses_in, variables_of
 from ..common.words import listing, show
 from ..data.dataset import Dataset
 from ..models.introspect import is_a, is_estimator, package_of, parts_of
@@ -17,7 +17,7 @@ from ..models.traits import is_library, own_steps, uses_target
 from ..problem.problem import Problem
 from .finding import Finding
 
-_FITS = re.compile(r"(partial_|re)?fit(_\w+)?|train")
+FITS = re.compile(r"(partial_|re)?fit(_\w+)?|train")
 _FEWEST_KEYS = 5
 _MOST_VARIABLES = 500
 
@@ -56,9 +56,13 @@ def _fitted_parts(plan: FitPlan) -> Iterator[str]:
         if is_a(part, "FrozenEstimator") and _learnt_target(part.estimator):
             yield f"the frozen {type(part.estimator).__name__}"
     variables, calls = _variables(plan)
-    # Code that fits anything may well fit this again.
-    if plan.is_function and not any(map(_FITS.fullmatch, calls)):
-        yield from (show(name) for name, value in variables.items() if _is_fitted(value))
+    # Code that fits anything may well fit this again, unless it only ever asks it to predict.
+    fits = any(FITS.fullmatch(word) for name, uses in calls.items() for word in (name, *uses))
+    for name, value in variables.items() if plan.is_function else ():
+        only_predicts = all(use.startswith("predict") for use in calls.get(name, [""]))
+        held = value.values() if isinstance(value, dict) else [value]
+        if (only_predicts or not fits) and any(map(_is_fitted, held)):
+            yield show(name)
 
 
 def _learnt_target(estimator: Any) -> bool:
@@ -74,10 +78,10 @@ def _is_fitted(value: Any) -> bool:
     return any(name.endswith("_") or name == "_Booster" for name in learnt if name[:2] != "__")
 
 
-def _variables(plan: FitPlan) -> tuple[dict[str, Any], set[str]]:
-    """What the user's code in a model can reach by name, and all the names that it uses."""
+def _variables(plan: FitPlan) -> tuple[dict[str, Any], dict[str, set[str]]]:
+    """What the user's code in a model can reach by name, and what it asks of each name."""
     found: dict[str, Any] = {}
-    calls: set[str] = set()
+    calls: dict[str, set[str]] = {}
     if plan.library_only:
         return found, calls
     steps = [plan.model] if plan.is_function else own_steps(plan.model)
@@ -89,11 +93,13 @@ def _variables(plan: FitPlan) -> tuple[dict[str, Any], set[str]]:
         reached: dict[str, Any] = {}
         if is_own_function(thing):
             reached = variables_of(thing)
-            calls.update(names_in(thing.__code__))
+            for name, attribute in uses_in(thing.__code__):
+                calls.setdefault(name, set()).add(attribute)
         elif isinstance(thing, partial):
             reached = {"function": thing.func, **thing.keywords}
         elif any(thing is step for step in steps):
-            reached = getattr(thing, "admitted", {})  # What a cell of training code may read.
+            # What a cell of training code may read. Other estimators reach it unfitted.
+            reached = getattr(thing, "admitted", {}) | getattr(thing, "allowed", {})
         elif is_estimator(owner := getattr(thing, "__self__", None)):
             reached = {type(owner).__name__: owner}
         found |= reached

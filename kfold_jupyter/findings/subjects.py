@@ -16,7 +16,8 @@ from ..problem.problem import Problem
 from . import fixes
 from .evidence import agreement, glimpse, named, once_per_dataset, sample_rows, whole_column
 from .finding import Finding
-from .persistence import LONG_SERIES, panel_of
+from .leaks import giveaways
+from .persistence import LONG_SERIES, panel_of, persistences
 
 _SUBJECTS = {
     *("subject", "subj", "patient", "participant", "person", "individual", "user", "customer"),
@@ -26,7 +27,7 @@ _SUBJECTS = {
 }
 _NOT_CODES = r"(a|ac|val|ip|br|lu|qu|m|ol|gr|ro)id$"  # Such as paid, acid, valid or humid.
 _MEASURES = {"year", "yr", "month", "week", "day", "days", "hour", "age", "time", "date", "count"}
-_FEWEST_LEVELS, _SOME_LEVELS, _MANY_LEVELS = 5, 8, 15
+_FEWEST_LEVELS, _SOME_LEVELS, _MANY_LEVELS = 3, 8, 15
 _MOST_ROWS = 30_000
 _MOST_SUSPECTS, _MOST_TRAITS = 30, 40
 
@@ -115,7 +116,10 @@ def _is_forecast(problem: Problem, signs: _Signs, codes: Array) -> bool:
 @once_per_dataset
 def _subjects(data: Dataset) -> list[_Signs]:
     """The likeliest first."""
-    heads = [head for head in glimpse(data) if _may_be_subject(head)]
+    # These have checks of their own, with other fixes.
+    taken = {name for each in persistences(data) if each.is_strong for name in each.clock.relatives}
+    taken |= {name for name, _ in giveaways(data)}
+    heads = [head for head in glimpse(data) if head.name not in taken and _may_be_subject(head)]
     heads.sort(key=lambda head: not (_is_named(head.name) or _is_coded(head.name)))
     measured = (_measure(data, whole_column(data, head.name)) for head in heads[:_MOST_SUSPECTS])
     found = [signs for signs in measured if signs and signs.telling]
@@ -158,7 +162,8 @@ def _is_quantity(sizes: Array) -> bool:
 def _measure(data: Dataset, column: Column) -> _Signs | None:
     """The signs that a column names subjects, or None if its values hardly repeat."""
     rows = np.flatnonzero(~column.missing)
-    if len(rows) < max(2, len(data) / 2):
+    is_named, coded = _is_named(column.name), _is_coded(column.name)
+    if len(rows) < max(2, len(data) / (10 if is_named else 2)):
         return None
     values = column.values[rows]
     turn = len(pd.unique(values[:_MOST_ROWS]))
@@ -174,11 +179,10 @@ def _measure(data: Dataset, column: Column) -> _Signs | None:
     values = column.values[rows][order]
     same = values[1:] == values[:-1]
     levels, repeats = len(rows) - int(same.sum()), float(same.mean())
-    if levels * thinning < _FEWEST_LEVELS or repeats < 0.25:
+    if levels * thinning < _FEWEST_LEVELS or repeats < (0.05 if is_named or coded else 0.25):
         return None
     pairs = order[:-1][same], order[1:][same]
     within = agreement(data, rows, *pairs)
-    is_named, coded = _is_named(column.name), _is_coded(column.name)
     sizes = np.diff(np.flatnonzero(np.concatenate([[True], ~same, [True]])))
     in_runs = run_share > 0.8 * repeats
     if column.kind is Kind.NUMBER and not (is_named or coded):
@@ -189,7 +193,12 @@ def _measure(data: Dataset, column: Column) -> _Signs | None:
         apart = values[lag:] != values[:-lag]
         nearby = max(0.0, agreement(data, rows, order[:-lag][apart], order[lag:][apart]))
         within = (within - nearby) / (1 - nearby) if nearby < 0.6 else 0.0
-    within = within if within > 3 / np.sqrt(same.sum()) else 0.0
+    within = within if within > (1.5 if is_named else 3) / np.sqrt(same.sum()) else 0.0
+    is_counter = column.name in data.table.index_levels and not (
+        is_named or in_runs or len(column.levels)
+    )
+    if is_counter and within <= 0.1:
+        return None  # Tables that were stacked each number their rows from 0.
     even = bool(np.bincount(sizes)[2:].max() > 0.7 * levels)
     shape = (levels * thinning, len(rows) / levels, in_runs, in_turns, even)
     signs = _Signs(column.name, is_named, coded, column.kind is Kind.NUMBER, *shape, within)

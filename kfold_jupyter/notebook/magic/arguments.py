@@ -80,6 +80,8 @@ def _read(name: str, text: Any, table: Table | None, namespace: Namespace) -> An
     if reads in ("value", "variable"):
         with suppress(ValueError):
             return int(text)
+        if text.lower() == "none" and reads == "variable":
+            return None
         if text.lower() in ("loo", "auto"):
             return text.lower()
         return variable(text, namespace, text if reads == "value" else _ABSENT)

@@ -3,6 +3,7 @@
 import shlex
 from typing import Any
 
+from ...common.words import flag_words
 from ...data.dataset import dropped_columns
 from ...data.roles import listed
 from ...data.table import is_name
@@ -62,8 +63,8 @@ def _flag_words(name: str, value: Any) -> list[str]:
     ):
         return [flag(name) if value in (True, "true") else f"--no-{name}"]
     if isinstance(value, list):
-        return [flag(name), *map(str, value)] if value else []
-    return [flag(name), str(value)]
+        return flag_words(flag(name), value) if value else []
+    return flag_words(flag(name), [value])
 
 
 def _written_models(settings: Settings, names: list[str]) -> str:

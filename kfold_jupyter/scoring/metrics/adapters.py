@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ...common.closures import Frozen
+from ...common.errors import InputError
 from ...common.quiet import ignoring
 from ...common.sklearn_compat import ScorerParts, requests_of, scorer_parts
 from ...common.types import CLASSIFICATION, REGRESSION, Array, Estimator, Rows
@@ -20,6 +21,7 @@ from .base import Direction, Metric, Response, Sample
 
 PREDICT = ("predict",)
 _RANKING_FUNCTIONS = ("roc_auc_score", "average_precision_score")
+_TRUTH_WORDS = {"true", "truth", "ytrue", "actual", "actuals", "observed", "target", "targets"}
 # What a function asks for by a word in the name of its second parameter.
 _RESPONSE_WORDS = {
     r"prob(s|as?|abilit(y|ies))?|p?y?probas?": ("predict_proba",),
@@ -46,7 +48,8 @@ class Replay:
     key: Any = None  # The entry to take, if the function returns a dict.
     stated: bool = True  # `make_scorer` gave its direction and its input.
     as_indicator: bool = False  # The truth is 1 for the positive class, and 0 for the other.
-    scores_positive: bool = False  # Scores are for the positive class, and not for the last.
+    scored_class: int | None = None  # Of two, that whose scores it gets, if not as in scikit-learn.
+    swapped: bool = False  # It takes the prediction first.
 
     def __call__(self, sample: Sample) -> float:
         found = self.output(sample)
@@ -64,7 +67,8 @@ class Replay:
             keywords.setdefault("labels", labels)
         truth = labels[sample.truth] if target.n_classes else sample.truth.copy()
         with ignoring("sklearn"), np.errstate(all="ignore"):
-            return self.function(truth, response, **keywords)
+            pair = (response, truth) if self.swapped else (truth, response)
+            return self.function(*pair, **keywords)
 
     def _response(self, sample: Sample, labels: Array) -> Array:
         found = sample.prediction
@@ -75,8 +79,7 @@ class Replay:
             if len(labels) > 2:
                 return scores.copy()
             last = labels.tolist().index(self.keywords.get("pos_label", labels.max()))
-            if self.scores_positive:
-                last = sample.target.positive
+            last = last if self.scored_class is None else self.scored_class
             if name == "predict_proba":
                 return scores[:, last].copy()
             return np.asarray(scores[:, 0] * (1 if last else -1))
@@ -116,18 +119,23 @@ def from_function(given: Callable[..., Any], known: Mapping[Any, ScorerParts]) -
 
     `known` says what scikit-learn's own functions take. The direction is left for a trial.
     """
-    name, function, keywords = _name(given), given, {}
-    try:
-        second = list(inspect.signature(given).bind(1, 2).arguments)[-1]
-    except TypeError:
-        second = None
-    if second is None or type(given).__name__.endswith("Scorer"):
+    name, function, keywords = _name(given), given, dict[str, Any]()
+    if not (pair := _parameters(given, 2)) and (pair := _parameters(given, 2, sample_weight=None)):
+        keywords["sample_weight"] = None
+    if type(given).__name__.endswith("Scorer") or (not pair and _parameters(given, 3)):
         return Metric(name, name, None, needs=Response.MODEL, averaged=True, scorer=given)
+    if not pair:
+        raise InputError(
+            f"metric={name!r} cannot be called with two arrays. Write it as f(y_true, y_pred), "
+            "and give any other parameter a default."
+        )
     if isinstance(given, partial) and not given.args:
-        function, keywords = given.func, dict(given.keywords)
+        function, keywords = given.func, keywords | given.keywords
     parts = known.get(function) if inspect.isfunction(function) else None
-    responses = parts.responses if parts else _asked_for(second)
-    replay = _replay(function, keywords, responses, stated=False)
+    swapped = _is_truth(pair[-1]) and not _is_truth(pair[0]) and not parts
+    responses = parts.responses if parts else _asked_for(pair[0 if swapped else -1])
+    responses = ("predict_proba",) if "multi_class" in keywords else responses
+    replay = _replay(function, keywords, responses, stated=False, swapped=swapped)
     return Metric(
         name, name, _task(function), direction=Direction.UNKNOWN, direct=replay, scorer=given
     )
@@ -141,6 +149,19 @@ def _replay(
     # scikit-learn's functions are told our positive class, unless the user named labels.
     as_indicator = not {"pos_label", "labels"} & set(keywords)
     return Replay(function, keywords, responses, as_indicator=as_indicator, **details)
+
+
+def _parameters(function: Any, n_values: int, **keywords: Any) -> list[str]:
+    """Those that would take this many values, or none if it cannot be called so."""
+    try:
+        bound = inspect.signature(function).bind(*range(n_values), **keywords)
+    except TypeError:
+        return []
+    return [name for name in bound.arguments if name not in keywords]
+
+
+def _is_truth(parameter: str) -> bool:
+    return bool(_TRUTH_WORDS.intersection(name_words(parameter)))
 
 
 def _asked_for(parameter: str) -> tuple[str, ...]:

@@ -101,6 +101,13 @@ class Metric:
     def is_own(self) -> bool:
         return not isinstance(self.scorer, str)
 
+    def as_scorer(self, scores: bool = False, flipped: bool = False) -> str:
+        """How the user would state all that is known of their function, for a remedy."""
+        higher = (self.direction is not Direction.LOWER) != flipped
+        wants = scores or self.needs in (Response.PROBABILITIES, Response.SCORES)
+        response = ", response_method='predict_proba'" if wants else ""
+        return f"make_scorer(your_function{response}, greater_is_better={higher})"
+
     def sign_at(self, score: Any) -> Any:
         """1 where a higher score than this would be better, and -1 where a lower one would."""
         return np.where(score > 0, -1, 1)[()] if self.direction is Direction.ZERO else self.sign

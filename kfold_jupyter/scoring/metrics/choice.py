@@ -75,8 +75,7 @@ def checked_metrics(metrics: list[Metric], data: Dataset) -> list[Metric]:
         raise InputError(
             f"metric={checked[0].name!r} ranks the models, but perfect predictions give it neither "
             "its highest nor its lowest value, so its direction is unclear. Pass "
-            "make_scorer(your_function, greater_is_better=True) or False, or list another metric "
-            "first."
+            f"{checked[0].as_scorer()} or False, or list another metric first."
         )
     return with_unique_names(checked)
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import make_scorer
 
+from ...common.closures import Frozen
 from ...common.errors import InputError
 from ...common.types import Array
 from ...common.words import show
@@ -27,11 +28,18 @@ def tried(metric: Metric, data: Dataset) -> list[Metric]:
     assert isinstance(replay, Replay)
     trial = _Trial(data)
     if not replay.stated:
-        replay = trial.with_input(replay)
+        replay = trial.with_input(replay, metric.name)
         metric = replace(metric, direct=replay, needs=needs_of(replay.responses))
     # A mistake in the user's function should show before the fits, not after them.
     checks = metric.needs is Response.PREDICTIONS or not replay.stated
-    found = replay.output(trial.poor[0]) if checks else 0.0
+    try:
+        found = replay.output(trial.poor[0]) if checks else 0.0
+    except Exception as error:
+        error.add_note(
+            "A metric gets two numpy arrays. Scores have one column for each class, except that "
+            "for two classes there is one score for each row."
+        )
+        raise
     if not isinstance(found, Mapping) and not isinstance(np.squeeze(found)[()], Real | np.bool_):
         raise InputError(
             f"metric={metric.name!r} returns {show(found, 40)}. Return one number, or a dict of "
@@ -73,18 +81,36 @@ class _Trial:
         make = self._for_classes if data.target.n_classes else self._for_numbers
         self.perfect, self.almost, *self.poor = map(self._sample, make())
 
-    def with_input(self, replay: Replay) -> Replay:
-        """A function of scores gets those of the positive class, with the truth as 0 or 1.
-
-        If it makes nothing of that, it looks for the user's own labels.
-        """
-        if not self._target.n_classes:
+    def with_input(self, replay: Replay, name: str) -> Replay:
+        """For two classes, find how a function of scores wants the truth, and whose scores."""
+        target = self._target
+        if not target.n_classes:
             return replace(replay, responses=PREDICT)
-        if replay.responses == PREDICT or package_of(replay.function) == "sklearn":
+        if (
+            replay.responses == PREDICT
+            or target.positive is None
+            or not isinstance(replay.function, Frozen)
+        ):
             return replay
-        coded = replace(replay, as_indicator=True, scores_positive=True)
-        ways = (coded, replace(coded, as_indicator=False))
-        return next((way for way in ways if self._varies(way)), coded)
+        coded = replace(replay, as_indicator=True, scored_class=target.positive)
+        code = getattr(replay.function.__wrapped__, "__code__", None)
+        named = [
+            n
+            for n, label in enumerate(target.class_names)
+            if label in getattr(code, "co_consts", ())
+        ]
+        own = replace(replay, scored_class=named[0] if len(named) == 1 else 1)
+        # With the last class positive, the user's own labels are what scikit-learn would pass.
+        ways = (own, coded) if target.positive == 1 or len(named) == 1 else (coded, own)
+        found = next((way for way in ways if self._has_direction(way)), ways[0])
+        if found is own and own.scored_class != target.positive and len(named) != 1:
+            first, last = (show(target.labels(code)) for code in (0, 1))
+            raise InputError(
+                f"metric={name!r} looks for your own labels, and it is unclear whose scores it "
+                f"wants. For those of {last}, pass positive={last}. For those of {first}, let it "
+                "take y_true as 1 for that class and 0 for the other."
+            )
+        return found
 
     def direction(self, replay: Replay) -> Direction:
         best = self._value(replay, self.perfect)
@@ -118,12 +144,13 @@ class _Trial:
         true, *others = np.array(values) * (1 if direction is Direction.HIGHER else -1)
         return bool((true > np.array(others) + 1e-9).all())
 
-    def _varies(self, replay: Replay) -> bool:
+    def _has_direction(self, replay: Replay) -> bool:
         try:
-            outputs = [replay.output(sample) for sample in (self.perfect, *self.poor)]
+            found = replay.output(self.poor[0])
         except Exception:  # The user's code may raise anything.
             return False
-        return len(set(map(repr, outputs))) > 1
+        keys = list(found) if isinstance(found, Mapping) else [None]
+        return any(self.direction(replace(replay, key=k)) is not Direction.UNKNOWN for k in keys)
 
     def _on_scores(self, replay: Replay, last: Array) -> float:
         prediction = Prediction((last > 0.5) * 1, np.column_stack([1 - last, last]))

@@ -33,10 +33,14 @@ def scoring_section(script: Script) -> str:
             entries.append(f"{metric.name!r}: {_scorer(script, metric)}")
         except UnwritableError:
             script.remarks.append(
-                f"# The metric {metric.name!r} is code that cannot be written out. Add a scorer "
-                "for it to `scoring` yourself."
+                f"# The metric {metric.name!r} is code that cannot be written out. Add it to "
+                f"`scoring` yourself,\n# as {_example(metric)}."
             )
     return f"scoring = {bracketed('{', entries, '}')}"
+
+
+def _example(metric: Metric) -> str:
+    return f"{metric.name!r}: " + ("your_scorer" if metric.direct is None else metric.as_scorer())
 
 
 def _scorer(script: Script, metric: Metric) -> str:
