@@ -11,4 +11,4 @@ def _load(package, name):
 
 
 def rdata(package, name):
-    return _load(package, name).drop(columns="rownames")
+    return _load(package, name).drop(columns="rownames", errors="ignore")

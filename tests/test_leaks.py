@@ -264,9 +264,9 @@ def test_what_the_notebook_has_learnt_does_not_reach_the_test_rows(shell, rng):
     shell.names["df"] = df = pd.DataFrame({"c": np.arange(120) % 80, "y": rng.normal(size=120)})
     shell.names |= {"means": df.groupby("c").y.mean().to_dict(), "Tree": DecisionTreeRegressor}
     shell.names["sizes"] = dict(enumerate(rng.random(80)))
-    assert "'means' " in finding(
-        shell.kfold("df y", "X_test.c.map(means)"), "target_leak"
-    ).message.replace(",", " ")
+    with pytest.raises(kj.InputError, match="'means', which holds the target's mean for each 'c'"):
+        shell.kfold("df y", "X_test.c.map(means)")
+    assert "target_leak" in codes_of(shell.kfold("df y --allow means", "X_test.c.map(means)"))
     assert "target_leak" not in codes_of(shell.kfold("df y", "X_test.c.map(sizes)"))
     shell.run("memo = {}\ndef model(X, y): return memo.setdefault(0, Tree().fit(X, y))")
     result = shell.kfold("df y --n-jobs 1", "model(X_train, y_train).predict(X_test)")

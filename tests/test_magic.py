@@ -1,7 +1,9 @@
 """The magic's line and a cell of models, in a real IPython shell."""
 
 import re
+import textwrap
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -11,8 +13,10 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
 import kfold_jupyter as kj
+from kfold_jupyter.models.catalog import CATALOG
 from kfold_jupyter.notebook.magic.flags import all_flags, flag
 from kfold_jupyter.problem.options import DEFAULTS
+from kfold_jupyter.scoring.metrics.named import METRICS
 
 from .helpers import scaled
 from .shell import MAIN_JOB, fresh_shell
@@ -126,6 +130,14 @@ def test_targets_and_tables(shell):
         ("%kfold pengiuns species", "no variable 'pengiuns'. Did you mean 'penguins'"),
         ("%kfold penguins speceis", "Did you mean 'species'"),
         ("%kfold penguins species --metrc f1", "no flag --metrc. Did you mean '--metric'"),
+        ("%kfold penguins species --folds 5", "Here it is -k"),
+        ("%kfold penguins species --scoring=f1", "Here it is --metric"),
+        ("%kfold penguins species --random_state 1", "Here it is --seed"),
+        ("%kfold penguins --target species", "come first and have no flag"),
+        ("%kfold data/train.csv y", "pd.read_csv('data/train.csv')"),
+        ("%kfold species penguins", "Write %%kfold penguins species"),
+        ("%kfold iris.target iris", "swapped"),
+        ("%kfold iris[['a']] target", "raised KeyError"),
         ("%kfold penguins species --metric f2", "no metric 'f2'"),
         ("%kfold penguins species --model forst", "Did you mean 'forest'"),
         ("%kfold penguins species -k", "expected one argument"),
@@ -179,6 +191,30 @@ def test_help_covers_every_option(shell):
         assert flag(name) in shell.output.stdout
         assert flag(name) in described
     assert "%%kfold DATA TARGET" in described
+    assert all(name in described for name in [*METRICS, *CATALOG])
+
+
+def test_the_helps_examples_run_in_an_empty_notebook():
+    with fresh_shell("%load_ext kfold_jupyter") as shell:
+        described = shell.ipython.object_inspect("%%kfold")["docstring"]
+        examples = re.findall(r"^    %%?kfold.*\n(?:    .*\n)*", described, re.MULTILINE)
+        assert [shell.attempt(textwrap.dedent(each)) for each in examples] == [None] * 3
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        'cars[["bmi", "bp"]] np.log(cars["target"])',
+        "cars.loc[:, 'bmi':'bp'] (np.log(cars.target) + 0)  # a note (unclosed",
+        "-k 10 'cars[chosen]' np.log(cars.target)",
+    ],
+)
+def test_data_and_target_may_be_expressions(shell, line):
+    shell.run("chosen = ['bmi', 'bp']")
+    cars = shell.names["cars"]
+    expected = kj.evaluate("ridge", cars[["bmi", "bp"]], np.log(cars.target))
+    shell.run(f"%%kfold -q -o result {line}\n'ridge'")
+    assert shell.names["result"].summary.equals(expected.summary)
 
 
 @pytest.mark.skipif(not hasattr(completer, "context_matcher"), reason="needs IPython 8")
@@ -193,6 +229,9 @@ def test_help_covers_every_option(shell):
             ["%%kfold penguins species --metric f1,roc_auc"],
         ),
         ("%%kfold penguins species --groups is", ["%%kfold penguins species --groups island"]),
+        ("%%kfold iris target --metric=ro", ["%%kfold iris target --metric=roc_auc"]),
+        ("%%kfold -k 5 --static peng", ["%%kfold -k 5 --static penguins"]),
+        ("%%kfold --metric f1 penguins sp", ["%%kfold --metric f1 penguins species"]),
         ("%%kfold iris target --model fo", ["%%kfold iris target --model forest"]),
         ('%%kfold iris "petal w', ['%%kfold iris "petal width (cm)"']),
     ],

@@ -107,11 +107,6 @@ class Wrapper:
     ("code", "variable"),
     [
         ("y_pred = iris.target[X_test.index]", "iris"),
-        (
-            "X_train, X_test, y_train, y_test = train_test_split(X, y)\n"
-            "y_pred = model.predict(X_test)",
-            "X",
-        ),
         ("model.fit(X_val, y_train[:9]).predict(X_test)", "X_val"),
         ("[labels[i] for i in X_test.index]", "labels"),
         ("model.fit(parts['all'][: len(y_train)], y_train).predict(X_test)", "parts"),
@@ -167,12 +162,8 @@ model.predict(features(X_test) * factors)"""
 @pytest.mark.parametrize(
     ("body", "message"),
     [
-        (
-            "m = Ridge()\nprint(y_test)\ny_pred = m.fit(X_train, y_train).predict(X_test)",
-            "line 3.*split X_train",
-        ),
         ("Ridge().fit(X_train, y_train, (X_test, y_test)).predict(X_test)", "line 2.*y_test"),
-        ("p = Ridge().fit(X_train, y_train).predict(X_test)", "Assign it to y_pred"),
+        ("Ridge().fit(X_train, y_train)", "Assign it to y_pred"),
         ("if len(X_test) < 0:\n    y_pred = 1", "did not assign y_pred"),
         ("X_test.mean()", "each of the 45 rows of X_test, but got shape \\(10,\\)"),
     ],

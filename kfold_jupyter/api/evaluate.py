@@ -6,8 +6,9 @@ from functools import partial
 from typing import Any
 
 from ..common.types import REGRESSION
-from ..engine.run import Run, WrongTaskError
+from ..engine.run import MisreadError, Run
 from ..engine.store import Store
+from ..models.spec import with_outputs
 from ..problem.options import DEFAULTS, Options
 from ..problem.problem import Problem, build_problem
 from ..scoring.codes import refuse_misread_codes
@@ -29,7 +30,7 @@ class Evaluation:
     run: Run
     metrics: list[Metric]
     names: Names
-    as_regression: Callable[[], "Evaluation"]
+    remake: Callable[..., "Evaluation"]  # From other models and options, on the same data.
 
     @classmethod
     def of(
@@ -46,20 +47,29 @@ class Evaluation:
         problem = build_problem(models, X, y, options, task_hint(metrics), earlier)
         metrics = checked_metrics(metrics, problem.data)
         run = Run(problem, measures_for(metrics, problem.data.weights), store)
-        specs, regression = (
-            [plan.spec for plan in problem.plans],
-            options.unchecked(task=REGRESSION),
+        return cls(
+            run,
+            metrics,
+            names,
+            partial(cls.of, X=problem.data.given, y=y, names=names, store=store),
         )
-        again = partial(cls.of, specs, problem.data.given, y, regression, names, None, store)
-        return cls(run, metrics, names, again)
 
     def carry_out(self, drive: Drive) -> None:
-        """Only its first predictions show that a function means whole numbers as a quantity."""
-        try:
-            drive(self.run)
-        except WrongTaskError:
-            vars(self).update(vars(self.as_regression()))
-            drive(self.run)
+        """Run to the end, starting again where a function's first predictions call for that."""
+        while True:
+            try:
+                drive(self.run)
+                break
+            except MisreadError as misread:
+                problem = self.run.problem
+                specs, options = [plan.spec for plan in problem.plans], problem.options
+                if misread.outputs:
+                    specs = with_outputs(specs, specs[misread.model], misread.outputs)
+                else:
+                    options = options.unchecked(task=REGRESSION)
+                vars(self).update(vars(self.remake(specs, options=options)))
+                if misread.has_printed:
+                    self.run.mute()
         refuse_misread_codes(self.run)
 
     def report(self) -> Report:

@@ -1,11 +1,13 @@
 """The outcome of an evaluation."""
 
+import pickle
 from collections.abc import Sequence
 from dataclasses import astuple, fields
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
+import cloudpickle
 import numpy as np
 import pandas as pd
 
@@ -47,6 +49,12 @@ class Result:
 
     def __init__(self, report: Report, names: Names) -> None:
         vars(self).update(_board=report.board, _report=report.settled(), _names=names)
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        """A cell of training code holds modules and the notebook's functions, which need more."""
+        if any(getattr(plan.model, "takes_fold", False) for plan in self._board.problem.plans):
+            return _from_bytes, (cloudpickle.dumps((self._report, self._names)),)
+        return super().__reduce_ex__(protocol)
 
     def __setattr__(self, name: str, value: Any) -> NoReturn:
         raise AttributeError(f"A Result is immutable, so {name!r} cannot be set.")
@@ -194,6 +202,10 @@ class Result:
         from ..views.html import lead_pictures, part
 
         return str(part("report", self._report, lead_pictures(self._board)))
+
+
+def _from_bytes(pickled: bytes) -> Result:
+    return Result(*pickle.loads(pickled))
 
 
 def with_metrics(board: ScoreTable, metric: Any) -> Report:

@@ -16,7 +16,7 @@ from ..common.isolation import capture_output
 from ..common.log import log
 from ..common.types import Array, Estimator, Rows
 from ..data.table import take_rows
-from ..models.function_model import call_function, predict_any
+from ..models.function_model import FoldRows, call_function, predict_any, tell_fold
 from ..models.introspect import is_estimator
 from ..models.tuning import tuning_of
 from .column_blocks import BlockEncoder
@@ -62,6 +62,7 @@ class _Fits:
         self.job, self.task, self.echo = job, task, echo
         self.train_rows, self.test_rows = task.fold.train, task.fold.test
         self.config = job.config
+        self._called: dict[Hashable, Any] = {}  # A function runs once for all its outputs.
         measures = [job.measures[name] for name in task.outputs]
         self._own_measures = not all(getattr(each, "library_only", False) for each in measures)
         if all(n in job.validated and job.chains[n].library_only for n in task.models):
@@ -165,15 +166,16 @@ class _Fits:
         stage, classes = chain.final, chain.training.target.classes
         y = self._labels(chain, stage, self.train_rows)
         started = perf_counter()
+        fold = FoldRows(self.train_rows, self.test_rows, self.task.fold.number + 1)
         if not is_estimator(stage.estimator):
-            keywords = (
-                {} if (weights := self._weights(chain)) is None else {"sample_weight": weights}
-            )
-            arguments = (state.train, y, state.test, classes)
-            outcome.prediction = call_function(stage.estimator, *arguments, **keywords)
+            if (key := (stage.key, id(chain.training.target))) not in self._called:
+                arguments = (state.train, y, state.test, self._weights(chain), fold)
+                self._called[key] = call_function(stage.estimator, *arguments)
+            outcome.prediction = self._called[key](classes, chain.output)
             outcome.seconds = perf_counter() - started
             return
         model = copy.copy(stage.estimator) if stage.flat else clone(stage.estimator, safe=False)
+        tell_fold(model, fold)
         chain.training.fit(model, state.train, y, self.train_rows)
         outcome.seconds = perf_counter() - started
         classes = _codes(chain) if stage.takes_codes else classes

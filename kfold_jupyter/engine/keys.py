@@ -35,7 +35,17 @@ def own_code_key(plan: FitPlan, data: Dataset) -> str | None:
     except Exception as error:  # Pickling runs the user's code.
         log.debug("%s is not reused, since it cannot be pickled: %r", plan.name, error)
         return None
-    return _key(plan, data, (plan.columns, digest(data.positions)), code)
+    return _key(
+        plan,
+        data,
+        (
+            plan.columns,
+            plan.spec.output,
+            digest(data.positions, data.groups, data.times),
+            data.left_out,
+        ),
+        code,
+    )
 
 
 def fold_key(fold: Fold) -> str:

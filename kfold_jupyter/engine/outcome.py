@@ -11,6 +11,7 @@ import cloudpickle
 
 from ..common.errors import InputError
 from ..common.types import Array
+from ..models.function_model import SeveralOutputsError
 from ..models.prediction import Prediction, PredictionError, QuantitiesError
 
 _BYTES_BESIDE_ARRAYS = 1500
@@ -28,6 +29,7 @@ class Failure:
     fatal: bool = False  # Bad input, which no other fold would survive either.
     cause: BaseException | bytes | None = None
     gave_quantities: bool = False  # In place of classes.
+    outputs: tuple[str, ...] = ()  # The models that a function proved to be.
 
     @classmethod
     def of(cls, error: BaseException) -> "Failure":
@@ -35,7 +37,8 @@ class Failure:
         text = "".join(traceback.format_exception(error))
         cause = InputError(str(error)) if isinstance(error, PredictionError) else error
         fatal, summary = isinstance(error, InputError), f"{type(error).__name__}: {error}"
-        return cls(summary, text, fatal, cause, isinstance(error, QuantitiesError))
+        outputs = tuple(error.names) if isinstance(error, SeveralOutputsError) else ()
+        return cls(summary, text, fatal, cause, isinstance(error, QuantitiesError), outputs)
 
     def __getstate__(self) -> dict[str, Any]:
         # Kept as bytes: an exception that cannot be rebuilt must not break the whole reply.

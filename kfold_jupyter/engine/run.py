@@ -4,13 +4,16 @@ import time
 from collections.abc import Generator, Hashable, Iterable, Mapping
 from contextlib import closing
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from ..common.errors import InputError
 from ..common.words import listing, shorten, show
+from ..data.columns import is_numeric
 from ..folds.make import MOST_FITS, too_many_fits
 from ..models.naming import BASELINE
+from ..models.plan import FitPlan
 from ..problem.problem import Problem
 from .backends.choice import backend_for
 from .baseline import baseline
@@ -23,9 +26,17 @@ from .store import Store
 from .tasks import Measure, Task
 from .user_code import import_torch_if_used
 
+_SIGNS_OF_RAW_DATA = ("convert", "dtype", "nan", "str", "object", "numeric", "missing")
 
-class WrongTaskError(InputError):
-    """The target was taken for classes, and a model shows that it is a quantity."""
+
+class MisreadError(InputError):
+    """A function's first predictions show that it is several models, or that it does regression."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        assert outcome.failure
+        super().__init__(str(outcome.failure.exception()))
+        self.model, self.outputs = outcome.model, list(outcome.failure.outputs)
+        self.has_printed = outcome.folds == 0
 
 
 class Run:
@@ -97,6 +108,10 @@ class Run:
         if self._first_failure and not any(held.done.any() for held in self._held):
             raise self._explained(self._first_failure)
 
+    def mute(self) -> None:
+        """Show nothing of what the first fold prints."""
+        self._job.echoes = False
+
     def _start_counting(self) -> None:
         self.n_finished = self._n_ready = sum(held.n_finished for held in self._held)
         self._began = time.perf_counter()
@@ -129,21 +144,27 @@ class Run:
     def _record(self, outcome: Outcome, background: bool) -> None:
         if outcome.failure and outcome.failure.fatal:
             raise outcome.failure.exception()
-        if outcome.failure and outcome.failure.gave_quantities and self.problem.data.target.guessed:
-            raise WrongTaskError(str(outcome.failure.exception()))
+        if outcome.printed and outcome.folds == 0 and self._job.echoes and not background:
+            print(outcome.printed, end="")
+        failure, guessed = outcome.failure, self.problem.data.target.guessed
+        if failure and (failure.outputs or (failure.gave_quantities and guessed)):
+            raise MisreadError(outcome)
         if outcome.failure and not self._first_failure:
             self._first_failure = outcome
         self._held[outcome.model].record(outcome, self.problem.splits)
         self._reuse.add(outcome)
         self.n_finished += 1
-        if outcome.printed and outcome.folds == 0 and not background:
-            print(outcome.printed, end="")
 
     def _explained(self, outcome: Outcome) -> BaseException:
         """The user's model raises its own error. If ours cannot cope, the data are the cause."""
         assert outcome.failure
         error, plan = outcome.failure.exception(), self.problem.plans[outcome.model]
         if not (isinstance(plan.spec.model, str) and isinstance(error, ValueError)):
+            if untidy := _untidy_columns(self.problem, plan, error):
+                error.add_note(
+                    f"There is text, or a missing value, in {listing(map(show, untidy), 3)}. To "
+                    "impute, encode and scale inside each fold, add --prepare (prepare=True)."
+                )
             if ids := [name for name in self.problem.data.row_ids if name in plan.columns]:
                 error.add_note(f"X holds the row ID {listing(map(show, ids))}; drop leaves it out.")
             return error
@@ -152,3 +173,13 @@ class Run:
             f"{plan.spec.model!r} cannot be fitted on any fold of these "
             f"{len(self.problem.data):,} rows: {cause}. Add rows, or choose another model."
         )
+
+
+def _untidy_columns(problem: Problem, plan: FitPlan, error: BaseException) -> list[Any]:
+    """Those that a function may have failed on, if it got them raw."""
+    data, text = problem.data, str(error).lower()
+    suits = plan.is_function and problem.options.prepare is not True and data.table.tabular
+    if not suits or not any(sign in text for sign in _SIGNS_OF_RAW_DATA):
+        return []
+    columns = (data.column(name) for name in plan.columns if name in data.features)
+    return [c.name for c in columns if not is_numeric(data.dtypes[c.name]) or c.missing.any()]

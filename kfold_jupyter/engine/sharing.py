@@ -80,7 +80,7 @@ class Sharing:
         if key and target.n_classes and not traits.sees_only_classes(final.estimator):
             key = None  # Shortcuts work on class codes.
         shortcut = key and (*key, id(target), training.weights is None)
-        return Chain(source, stages, final, training, plan.is_pairwise, shortcut)
+        return Chain(source, stages, final, training, plan.is_pairwise, shortcut, plan.spec.output)
 
     def _stage(self, estimator: Any, plan: FitPlan) -> Stage:
         target = plan.training.target

@@ -38,6 +38,7 @@ class Chain:
     training: Training
     pairwise: bool = False
     shortcut: tuple[Hashable, ...] | None = None  # Its name, then what models must agree in.
+    output: str | None = None  # Its part of what a function returns.
 
     @property
     def library_only(self) -> bool:
@@ -46,7 +47,8 @@ class Chain:
     @property
     def family(self) -> Hashable:
         """Equal for chains that can share work within a fold."""
-        return self.source, self.stages[0].key if self.stages else self.shortcut or id(self)
+        alone = id(self) if self.output is None else self.final.key
+        return self.source, self.stages[0].key if self.stages else self.shortcut or alone
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +70,7 @@ class Job:
     n_rows: int
     generators: Generators
     config: dict[str, Any]
+    echoes: bool = True  # What the first fold prints is shown.
     validated: set[int] = field(default_factory=set)  # Models whose parameters proved valid.
 
     @property

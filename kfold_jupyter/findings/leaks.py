@@ -23,6 +23,8 @@ _TELLING_ID = 0.1
 
 def target_leak(problem: Problem) -> Iterator[Finding]:
     for name, how in giveaways(problem.data):
+        if not any(name in plan.columns for plan in problem.plans):
+            continue
         message = f"{show(name)} {how}. It may be derived from the target, or recorded afterwards."
         change = fixes.dropping(problem, name) if len(problem.data.features) > 1 else {}
         yield Finding("target_leak", name, message, "Find other features.", change)

@@ -1,25 +1,15 @@
 """Models that bring knowledge of their own, which may come from the held-out rows."""
 
-import re
-from collections.abc import Iterator, Mapping
-from functools import partial
+from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from ..common.closures import is_own_function, uses_in, variables_of
 from ..common.words import listing, show
-from ..data.dataset import Dataset
-from ..models.introspect import is_a, is_estimator, package_of, parts_of
+from ..models.introspect import is_a, parts_of
 from ..models.plan import FitPlan
+from ..models.prefitted import fitted_variables, reachable, target_lookups
 from ..models.traits import is_library, own_steps, uses_target
 from ..problem.problem import Problem
 from .finding import Finding
-
-FITS = re.compile(r"(partial_|re)?fit(_\w+)?|train")
-_FEWEST_KEYS = 5
-_MOST_VARIABLES = 500
 
 
 def prefitted(problem: Problem) -> Iterator[Finding]:
@@ -40,89 +30,23 @@ def prefitted(problem: Problem) -> Iterator[Finding]:
 def target_lookup(problem: Problem) -> Iterator[Finding]:
     """Target encoding that was computed on all rows, and is looked up inside the folds."""
     for plan in problem.plans:
-        for name, value in _variables(plan)[0].items():
-            if (column := _column_of_means(problem.data, value)) is not None:
-                yield Finding(
-                    "target_leak",
-                    column,
-                    f"{plan.name} reads {show(name)}, which holds the target's mean for each "
-                    f"{show(column)} over all rows, the held-out ones included.",
-                    "Compute it from the training rows, or use TargetEncoder.",
-                )
+        code = [plan.model] if plan.is_function else own_steps(plan.model)
+        for name, column in target_lookups(reachable(code)[0], problem.data):
+            yield Finding(
+                "target_leak",
+                column,
+                f"{plan.name} reads {show(name)}, which holds the target's mean for each "
+                f"{show(column)} over all rows, the held-out ones included.",
+                "Compute it from the training rows, or use TargetEncoder.",
+            )
 
 
 def _fitted_parts(plan: FitPlan) -> Iterator[str]:
     for part in [] if plan.is_function else parts_of(plan.model):
         if is_a(part, "FrozenEstimator") and _learnt_target(part.estimator):
             yield f"the frozen {type(part.estimator).__name__}"
-    variables, calls = _variables(plan)
-    # Code that fits anything may well fit this again, unless it only ever asks it to predict.
-    fits = any(FITS.fullmatch(word) for name, uses in calls.items() for word in (name, *uses))
-    for name, value in variables.items() if plan.is_function else ():
-        only_predicts = all(use.startswith("predict") for use in calls.get(name, [""]))
-        held = value.values() if isinstance(value, dict) else [value]
-        if (only_predicts or not fits) and any(map(_is_fitted, held)):
-            yield show(name)
+    yield from map(show, fitted_variables(plan.model) if plan.is_function else ())
 
 
 def _learnt_target(estimator: Any) -> bool:
     return not is_library(estimator) or uses_target(estimator)
-
-
-def _is_fitted(value: Any) -> bool:
-    if not hasattr(type(value), "predict") or isinstance(value, type):
-        return False
-    if not is_estimator(value):  # Such as a native booster, or statsmodels' results.
-        return package_of(value) in ("lightgbm", "xgboost", "statsmodels")
-    learnt = (name for part in parts_of(value) for name in getattr(part, "__dict__", ()))
-    return any(name.endswith("_") or name == "_Booster" for name in learnt if name[:2] != "__")
-
-
-def _variables(plan: FitPlan) -> tuple[dict[str, Any], dict[str, set[str]]]:
-    """What the user's code in a model can reach by name, and what it asks of each name."""
-    found: dict[str, Any] = {}
-    calls: dict[str, set[str]] = {}
-    if plan.library_only:
-        return found, calls
-    steps = [plan.model] if plan.is_function else own_steps(plan.model)
-    waiting, seen = [getattr(step, "func", step) for step in steps] + steps, set[int]()
-    while waiting and len(seen) < _MOST_VARIABLES:
-        if id(thing := waiting.pop()) in seen:
-            continue
-        seen.add(id(thing))
-        reached: dict[str, Any] = {}
-        if is_own_function(thing):
-            reached = variables_of(thing)
-            for name, attribute in uses_in(thing.__code__):
-                calls.setdefault(name, set()).add(attribute)
-        elif isinstance(thing, partial):
-            reached = {"function": thing.func, **thing.keywords}
-        elif any(thing is step for step in steps):
-            # What a cell of training code may read. Other estimators reach it unfitted.
-            reached = getattr(thing, "admitted", {}) | getattr(thing, "allowed", {})
-        elif is_estimator(owner := getattr(thing, "__self__", None)):
-            reached = {type(owner).__name__: owner}
-        found |= reached
-        waiting += [value for value in reached.values() if callable(value)]
-    return found, calls
-
-
-def _column_of_means(data: Dataset, lookup: Any) -> Any:
-    if not isinstance(lookup, Mapping | pd.Series) or not data.table.named:
-        return None
-    if not _FEWEST_KEYS <= len(lookup) < len(data) or data.target.n_classes > 2:
-        return None
-    if (values := pd.Series(lookup)).dtype.kind != "f" or not values.index.is_unique:
-        return None
-    for name in data.features:
-        column = data.table.column(name)
-        if column.dtype.kind == "O" and not isinstance(next(iter(values.index)), str):
-            continue
-        if not column.iloc[:20].dropna().isin(values.index).all():
-            continue
-        means = pd.Series(data.target.values).groupby(column.to_numpy()).mean()
-        pair = pd.concat([means, values], axis=1, join="inner").dropna().to_numpy()
-        varies = len(pair) >= _FEWEST_KEYS and pair.std(axis=0).all()
-        if varies and abs(np.corrcoef(pair.T)[0, 1]) > 1 - min(0.05, len(pair) / 5000):
-            return name
-    return None

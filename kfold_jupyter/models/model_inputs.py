@@ -34,6 +34,7 @@ class ModelInputs:
     seed: int
     prepare: bool | str
     _made: dict[Hashable, Preparation] = field(default_factory=dict)
+    _bound: dict[Any, Any] = field(default_factory=dict)
 
     def scales(self, spec: ModelSpec) -> bool:
         return self.prepare is True or (isinstance(spec.model, str) and CATALOG[spec.model].scaled)
@@ -44,7 +45,7 @@ class ModelInputs:
         if isinstance(spec.model, str):
             return [partial(self._for_catalog, spec, model)]
         if not is_estimator(model):
-            return [self._for_function]
+            return [partial(self._for_function, model)]
         firsts = traits.first_steps(model)
         if any(input_tag(step, "pairwise") for step in firsts):
             _require_square(data, spec.name)
@@ -94,10 +95,18 @@ class ModelInputs:
         self._refuse_infinities()
         return self._make(encoded, columns, needs, self.seed)
 
-    def _for_function(self) -> Preparation:
-        if self.prepare is True and self.data.table.tabular:
+    def for_table(self, code: Any) -> Any:
+        """Once for all of a cell's models, which then share each run of it."""
+        if code not in self._bound:
+            self._bound[code] = code.for_table(self.data, self.prepare is True)
+        return self._bound[code]
+
+    def _for_function(self, function: Any) -> Preparation:
+        is_ours = self.prepare is True and not getattr(function, "prepares_itself", False)
+        if is_ours and self.data.table.tabular:
             return self._encoded(self.data.features, Needs(scaled=True))
-        return self._make(as_given, self._columns(self.data.row_ids), None)
+        columns = getattr(function, "columns", None) or self._columns(self.data.row_ids)
+        return self._make(as_given, columns, None)
 
     def _for_catalog(self, spec: ModelSpec, model: Estimator) -> Preparation:
         data = self.data

@@ -13,7 +13,7 @@ from ..data.dataset import Dataset
 from ..data.table import take_rows
 from ..preparation.plan import KERNEL, Preparation, text_labels
 from .fingerprint import Fingerprint, fingerprint
-from .function_model import as_estimator
+from .function_model import FoldRows, as_estimator, tell_fold
 from .introspect import is_estimator, last_step, parts_of
 from .spec import ModelSpec
 from .training import Training
@@ -71,7 +71,9 @@ class FitPlan:
 
     def estimator(self, reads: bool) -> Estimator:
         """An unfitted estimator for raw rows, or without `reads` for rows that are already read."""
-        model = as_estimator(self.model, self.training.target) if self.is_function else self.model
+        model = self.model
+        if self.is_function:
+            model = as_estimator(model, self.training.target, self.spec.output)
         reader, encoder = self.preparation.reader, self.preparation.encoder
         reads = reads and not (reader.form == "matrix" and len(self.columns) == reader.width)
         front: list[tuple[str, Any]] = [("read", reader)] if reads else []
@@ -86,6 +88,7 @@ class FitPlan:
 
     def fit(self, data: Dataset, rows: Array) -> Estimator:
         model, training = self.estimator(reads=True), self.training
+        tell_fold(model, FoldRows(rows))
         with Generators(training.seed).for_own_code():
             training.fit(model, take_rows(data.table.rows, rows), training.labels(rows), rows)
         return model

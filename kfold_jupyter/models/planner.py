@@ -53,6 +53,8 @@ class _Planner:
         """The first way of giving a model the table that works. Mostly there is only one."""
         data = self.inputs.data
         model = catalog_model(spec.model, data) if isinstance(spec.model, str) else spec.model
+        if hasattr(model, "for_table"):  # A cell of training code, which needs to know the data.
+            model = self.inputs.for_table(model)
         choices = self.inputs.choices(spec, model)
         ways = [partial(self._complete, spec, model, choice) for choice in choices]
         # A library model that fails on the raw sample is not given the raw table.

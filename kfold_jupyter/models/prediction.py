@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -122,6 +122,25 @@ def read_output(
         proba = _probabilities(values, n_rows, len(classes), known)
         return Prediction(proba.argmax(axis=1), proba)
     return _labels(values, classes)
+
+
+def read_scores(output: Any, n_rows: int, classes: Array, seen: Array) -> Prediction:
+    """Probabilities, or else decision values such as a network's logits."""
+    scores = _one_per_row(output, n_rows)
+    is_share = scores.ndim == 1 and 0 <= scores.min() <= scores.max() <= 1
+    if is_share or (scores.ndim == 2 and _are_probabilities(scores)):
+        return replace(read_output(output, n_rows, classes, seen), maybe_labels=False)
+    if scores.shape[1:] == (2,) and len(classes) == 2:
+        scores = scores[:, 1] - scores[:, 0]
+    known = np.arange(len(classes)) if scores.shape[1:] == (len(classes),) else seen
+    if (
+        decision := _decision(
+            _finite_numbers(scores.ravel()).reshape(scores.shape), len(classes), known
+        )
+    ) is None:
+        raise PredictionError(f"Expected a score for each class, but got shape {scores.shape}.")
+    labels = decision.argmax(axis=1) if len(classes) > 2 else (decision[:, 0] > 0) * 1
+    return Prediction(labels, None, decision)
 
 
 def _one_per_row(output: Any, n_rows: int) -> Array:

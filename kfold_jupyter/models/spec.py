@@ -21,6 +21,7 @@ class ModelSpec:
     name: str
     model: Any
     key: GridKey | None = None  # Its place in a grid.
+    output: str | None = None  # Its name among the predictions of a function that gives several.
     colour: int | None = None  # Set by a panel, so that ticking a model recolours no other.
 
     @property
@@ -51,6 +52,19 @@ def read_models(models: Any, is_sparse: bool = False) -> list[ModelSpec]:
     found = _with_estimators_named(found)
     choices = [iter([each.name]) if each.name else model_names(each.model) for each in found]
     return [replace(e, name=name) for e, name in zip(found, distinguish(choices), strict=True)]
+
+
+def with_outputs(
+    specs: list[ModelSpec], function: ModelSpec, outputs: list[str]
+) -> list[ModelSpec]:
+    """With a spec for each of a function's predictions in place of its own."""
+    is_only = sum(spec.task is None and not isinstance(spec.model, str) for spec in specs) == 1
+    names = (name if is_only else f"{function.name} {name}" for name in outputs)
+    parts = [
+        ModelSpec(name, function.model, output=key)
+        for name, key in zip(names, outputs, strict=True)
+    ]
+    return [each for spec in specs for each in (parts if spec is function else [spec])]
 
 
 def _with_estimators_named(specs: list[ModelSpec]) -> list[ModelSpec]:

@@ -4,13 +4,18 @@ from collections.abc import Callable
 from typing import Any
 
 _closers: dict[str, list[Callable[[], None]]] = {}
-_running = [""]
+_running, _text = [""], [""]
 
 
 def watch(shell: Any) -> None:
     if _before_cell not in shell.events.callbacks["pre_run_cell"]:
         shell.events.register("pre_run_cell", _before_cell)
         _running[0] = _request(shell).get("metadata", {}).get("cellId", "")
+
+
+def running_text() -> str:
+    """The whole cell that is running, of which a line magic is told only its line."""
+    return _text[0]
 
 
 def on_rerun(shell: Any, close: Callable[[], None]) -> None:
@@ -27,6 +32,7 @@ def _request(shell: Any) -> dict[str, Any]:
 def _before_cell(info: Any) -> None:
     # Where the front end sends no cell id, the same text is taken for the same cell.
     _running[0] = getattr(info, "cell_id", None) or info.raw_cell
+    _text[0] = info.raw_cell
     _release(_running[0])
 
 

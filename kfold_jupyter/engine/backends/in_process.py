@@ -35,7 +35,9 @@ class InProcess:
         if not self._left:
             if (task := pop(self.queue)) is None:
                 return []
-            self._running = run_task(self._job, task, echo=task.fold.number == 0)
+            self._running = run_task(
+                self._job, task, echo=task.fold.number == 0 and self._job.echoes
+            )
             self._left = len(task.models)
         self._left -= 1
         with limiting_threads(self._threads), self._job.generators.for_library():

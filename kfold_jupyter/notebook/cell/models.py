@@ -11,8 +11,12 @@ from ...models.catalog import CATALOG
 from ...models.fingerprint import fingerprint
 from ...models.introspect import is_model, walk
 from ...models.naming import BASELINE
+from ...models.prefitted import fitted_variables
 from ...models.spec import ModelSpec, is_model_function, unnamed_specs
+from . import syntax
 from .source import Cell, writes
+
+_MAKERS = ("make_pipeline", "grid")
 
 
 def cell_models(cell: Cell, scope: dict[str, Any], local: dict[str, Any]) -> list[ModelSpec]:
@@ -26,7 +30,7 @@ def cell_models(cell: Cell, scope: dict[str, Any], local: dict[str, Any]) -> lis
             exec(code, scope, local)
             assigned |= dict.fromkeys(writes(code))
             continue
-        value = eval(cell.compile_value(statement), scope, local)
+        value = eval(cell.compile_value(statement.value), scope, local)
         value = list(value) if inspect.isgenerator(value) else value
         if _gives_models(value):
             kept_alive.append(value)
@@ -41,6 +45,31 @@ def cell_models(cell: Cell, scope: dict[str, Any], local: dict[str, Any]) -> lis
             "RandomForestClassifier(), or write training code that predicts on X_test."
         )
     return specs
+
+
+def refuse_fitted_models(specs: list[ModelSpec], allowed: list[str]) -> None:
+    for spec in specs:
+        for name in fitted_variables(spec.model) if is_model_function(spec.model) else ():
+            if name not in allowed:
+                raise InputError(
+                    f"{spec.name or 'A function in the cell'} uses the notebook's fitted {name!r}, "
+                    "which may have seen the test rows. Fit it inside the function, on X_train and "
+                    f"y_train. For a pretrained model, add --allow {name}."
+                )
+
+
+def looks_like_a_body(cell: Cell, namespace: Mapping[str, Any]) -> bool:
+    """Whether lines would be of use only under `%%kfold`, judged without running them."""
+    for statement in cell.statements:
+        if syntax.fits(statement):
+            return True
+        value = statement.value if isinstance(statement, ast.Expr) else None
+        for part in getattr(value, "elts", None) or getattr(value, "values", [value]):
+            is_call = isinstance(part, ast.Call)
+            thing = namespace.get(syntax.called(part) if is_call else getattr(part, "id", ""))
+            if hasattr(thing, "predict") or (is_call and syntax.called(part) in _MAKERS):
+                return True
+    return False
 
 
 def _gives_models(value: Any) -> bool:

@@ -1,6 +1,9 @@
 """Turn the words on the magic's line into the notebook's objects."""
 
 import argparse
+import ast
+import math
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -11,6 +14,7 @@ import numpy as np
 
 from ...common.errors import InputError, suggest
 from ...common.sklearn_compat import scorer_parts
+from ...common.words import shorten
 from ...data.roles import listed
 from ...data.table import Table, is_name
 from ...examples import TARGETS, load_example
@@ -21,6 +25,7 @@ from .flags import READS, commas, flag
 Namespace = Mapping[str, Any]
 _MODES = {"true": True, "false": False}
 _ABSENT = object()
+_FILE = re.compile(r"\.(csv|tsv|txt|xlsx?|parquet|json|feather|pkl|gz|zip)$", re.IGNORECASE)
 
 
 def frames_in(namespace: Namespace) -> list[str]:
@@ -47,7 +52,50 @@ def variable(name: str, namespace: Namespace, default: Any = _ABSENT) -> Any:
 def read_data(name: str, namespace: Namespace) -> Table:
     if name in TARGETS and name not in namespace:
         return Table.snapshot(load_example(name))
-    return Table.snapshot(variable(name, namespace))
+    if (found := variable(name, namespace, None)) is None and _FILE.search(name):
+        raise InputError(
+            f"{name!r} is a file name, and DATA must be a variable. Read it in an earlier cell, as "
+            f"with df = pd.read_csv({name!r}), and write %%kfold df."
+        )
+    return Table.snapshot(_value(name, namespace) if found is None else found)
+
+
+def refuse_swapped(first: str | None, second: str | None, namespace: Namespace) -> None:
+    if first is None or second is None:
+        return
+    data, target = (variable(name, namespace, None) for name in (first, second))
+    if target is None and second in TARGETS and data is None:
+        target = load_example(second)
+    columns = [list(each.columns) if hasattr(each, "columns") else [] for each in (data, target)]
+    is_column = first in columns[1] if data is None else _width(data) == 1
+    if _width(target) > 1 and is_column and second not in columns[0]:
+        raise InputError(
+            f"DATA and TARGET are swapped: {second} is the table. Write %%kfold {second} {first}."
+        )
+
+
+def _width(value: Any) -> int:
+    shape = getattr(value, "shape", None)
+    return math.prod(shape[1:]) if isinstance(shape, tuple) else int(isinstance(value, list))
+
+
+def _value(word: str, namespace: Namespace, default: Any = _ABSENT) -> Any:
+    """A variable, or an expression such as train[columns] or np.log(train.y)."""
+    try:
+        tree = ast.parse(word, mode="eval")
+    except (SyntaxError, ValueError):
+        return variable(word, namespace, default)
+    names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    is_plain = all(
+        isinstance(n, ast.Expression | ast.Name | ast.Attribute | ast.Load) for n in ast.walk(tree)
+    )
+    if is_plain or not names & set(namespace):
+        return variable(word, namespace, default)
+    try:
+        return eval(word, dict(namespace))
+    except Exception as error:  # The user's code may raise anything.
+        cause = shorten(" ".join(f"{type(error).__name__}: {error}".split()), 200)
+        raise InputError(f"{word} raised {cause}. Correct it, or compute it earlier.") from None
 
 
 def column_or_variable(word: str, table: Table, namespace: Namespace) -> Any:
@@ -56,7 +104,7 @@ def column_or_variable(word: str, table: Table, namespace: Namespace) -> Any:
         return found[0]
     if word in table.index_levels:
         return word
-    value = variable(word, namespace, None)
+    value = _value(word, namespace, None)
     if hasattr(value, "__len__") and not isinstance(value, type):
         return value
     return int(word) if not table.named and word.isdecimal() else word

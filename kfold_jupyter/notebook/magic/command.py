@@ -3,6 +3,7 @@
 import argparse
 from collections import ChainMap
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -15,12 +16,14 @@ from ...data.table import Table
 from ...models.spec import ModelSpec, read_models
 from ...problem.options import Options
 from ...views.code.script import Names
-from ..cell.models import cell_models
+from .. import reruns
+from ..cell.models import cell_models, looks_like_a_body, refuse_fitted_models
 from ..cell.source import Cell
 from ..cell.training_code import TrainingCode, is_training_code
 from ..settings import Settings
-from .arguments import column_or_variable, read_data, read_options, variable
-from .flags import READS, commas, parse, parser
+from .arguments import column_or_variable, read_data, read_options, refuse_swapped, variable
+from .flags import READS, commas, parse
+from .help import help_text
 
 TRAINING_CODE = "training code"
 
@@ -36,8 +39,10 @@ def run_command(shell: Any, line: str, body: str, local: dict[str, Any]) -> None
     """Evaluate the cell, show a panel or a plain report, and store the result."""
     arguments = parse(line)
     if arguments.help:
-        print(parser().format_help())
+        print(help_text())
         return
+    if not body and not arguments.output:
+        _refuse_lost_body(shell)
     settings = _read_settings(shell, arguments, body, local)
     plain = arguments.static or arguments.quiet or type(shell).__name__.startswith("Terminal")
     if settings.target is None and (plain or arguments.output or settings.body):
@@ -61,6 +66,20 @@ def run_command(shell: Any, line: str, body: str, local: dict[str, Any]) -> None
         raise Interrupted("The run was stopped. The finished folds are kept.") from None
 
 
+def _refuse_lost_body(shell: Any) -> None:
+    """With one %, the lines below would run by themselves, and the catalog's models be scored."""
+    first, _, rest = reruns.running_text().lstrip().partition("\n")
+    if not first.startswith("%kfold") or "%kfold" in rest:
+        return
+    cell = Cell.read(rest, shell)
+    with suppress(SyntaxError):
+        if looks_like_a_body(cell, shell.user_ns):
+            raise InputError(
+                "%kfold with one % takes no notice of the lines below it. Write %%kfold to "
+                "cross-validate them, or move them to another cell."
+            )
+
+
 def _run_plainly(settings: Settings, quiet: bool) -> Result:
     evaluation = settings.evaluation()
     try:
@@ -81,11 +100,13 @@ def _read_settings(
     namespace = ChainMap(local, shell.user_ns)
     cell = Cell.read(body, shell)
     names = [*arguments.names, None, None]
-    training = is_training_code(cell)
+    training = is_training_code(cell, namespace)
     specs: list[ModelSpec] = []
     # The body runs first: it may define the metric or the splitter that the line names.
     if cell.statements and not training:
         specs = cell_models(cell, shell.user_ns, local)
+        refuse_fitted_models(specs, commas(arguments.allow))
+    refuse_swapped(names[0], names[1], namespace)
     table = None if names[0] is None else read_data(names[0], namespace)
     target = (
         None
@@ -123,7 +144,10 @@ def _training_spec(
     options: Options,
 ) -> ModelSpec:
     allowed = {name: variable(name, namespace) for name in commas(arguments.allow)}
-    code = TrainingCode.read(cell, namespace, allowed, len(table or ()), options.seed)
-    if code.notice and not arguments.quiet:
-        print(code.notice)
+    code = TrainingCode.read(
+        cell, namespace, allowed, len(table or ()), options.seed, arguments.quiet
+    )
+    code.run_magics(dict(namespace))
+    for notice in () if arguments.quiet else code.notices:
+        print(notice)
     return ModelSpec(TRAINING_CODE, code)

@@ -13,6 +13,9 @@ from .flags import READS, all_flags, split
 _LINE = re.compile(r"""\s*%%?kfold\s+((?:(?:"[^"]*"|'[^']*'|[^\s"'])+\s+)*)(["'][^"']*|\S*)$""")
 
 
+_SWITCHES = ("static", "quiet", "help")
+
+
 def register_completion(shell: Any) -> None:
     if not hasattr(completer, "context_matcher"):  # IPython 7
         return
@@ -31,7 +34,10 @@ def completions(line: str, namespace: Mapping[str, Any]) -> tuple[str, list[str]
     if not (found := _LINE.match(line)):
         return "", []
     before, typed = found.groups()
-    if typed.startswith("-"):
+    if typed.startswith("-") and "=" in typed:
+        name, _, typed = typed.partition("=")
+        before += f" {name}"
+    elif typed.startswith("-"):
         return typed, sorted(flag for flag in all_flags() if flag.startswith(typed))
     try:
         choices = _choices(split(before), namespace)
@@ -47,17 +53,32 @@ def _choices(words: list[str], namespace: Mapping[str, Any]) -> list[str]:
     from ...examples import TARGETS, load_example
     from ...models.catalog import CATALOG
     from ...scoring.metrics.named import METRICS
-    from .arguments import frames_in
+    from .arguments import frames_in, variable
 
-    if not words:
+    names, option = _position(words)
+    if not (names or option):
         return list(dict.fromkeys([*frames_in(namespace), *TARGETS]))
-    flags = [
-        all_flags().get(word, "") for word in words if word.startswith("--") or word in all_flags()
-    ]
-    option = flags[-1] if flags else ""
-    if READS.get(option) in ("column", "columns", "column list") or len(words) == 1:
-        example = words[0] in TARGETS and words[0] not in namespace
-        table = load_example(words[0]) if example else namespace.get(words[0])
+    if names and (READS.get(option, "").startswith("column") or (len(names) == 1 and not option)):
+        example = names[0] in TARGETS and names[0] not in namespace
+        table = load_example(names[0]) if example else variable(names[0], namespace, None)
         return [str(name) for name in getattr(table, "columns", [])]
     tasks = ["classification", "regression"]
     return {"metric": list(METRICS), "model": list(CATALOG), "task": tasks}.get(option, [])
+
+
+def _position(words: list[str]) -> tuple[list[str], str]:
+    """DATA and TARGET as far as they are there, and the option whose value comes next."""
+    names, option, flags = list[str](), "", all_flags()
+    for word in words:
+        if word.startswith("-"):
+            takes_none = (
+                "=" in word
+                or flags.get(word) in _SWITCHES
+                or READS.get(flags.get(word, "")) in ("switch", "mode")
+            )
+            option = "" if takes_none else flags.get(word, "")
+        elif not option:
+            names.append(word)
+        elif len(names) < 2:  # Until both are there, a flag takes one word.
+            option = ""
+    return names, option

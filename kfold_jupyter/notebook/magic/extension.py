@@ -7,17 +7,30 @@ from IPython.core.magic import needs_local_scope, no_var_expand
 
 from .. import reruns
 from .completion import register_completion
-from .flags import parser
 
 
-def register(shell: Any) -> None:
-    @needs_local_scope  # type: ignore[untyped-decorator]
-    @no_var_expand  # type: ignore[untyped-decorator]
-    def kfold(line: str, cell: str | None = None, local_ns: dict[str, Any] | None = None) -> None:
+class _Magic:
+    """An object and not a function, so that its help is written only when it is asked for."""
+
+    __name__ = "kfold"
+
+    def __init__(self, shell: Any) -> None:
+        self._shell = shell
+
+    @property
+    def __doc__(self) -> str:  # type: ignore[override]
+        from .help import help_text
+
+        return help_text()
+
+    def __call__(
+        self, line: str, cell: str | None = None, local_ns: dict[str, Any] | None = None
+    ) -> None:
         __tracebackhide__ = True
         from ...engine.outcome import without_own_frames
         from .command import run_command
 
+        shell = self._shell
         try:
             run_command(shell, line, cell or "", shell.user_ns if local_ns is None else local_ns)
         except Exception as error:
@@ -25,8 +38,10 @@ def register(shell: Any) -> None:
             error.with_traceback(without_own_frames(error.__traceback__) or error.__traceback__)
             raise
 
-    kfold.__doc__ = parser().format_help()
-    shell.register_magic_function(kfold, "line_cell", "kfold")
+
+def register(shell: Any) -> None:
+    magic = needs_local_scope(no_var_expand(_Magic(shell)))
+    shell.register_magic_function(magic, "line_cell", "kfold")
     if _mend_empty_cell not in shell.input_transformers_cleanup:
         shell.input_transformers_cleanup.append(_mend_empty_cell)
         register_completion(shell)

@@ -4,6 +4,7 @@ import argparse
 import keyword
 import re
 import shlex
+from collections.abc import Iterator
 from dataclasses import fields
 from typing import Any, NoReturn
 
@@ -11,7 +12,19 @@ from ...common.errors import InputError, suggest
 from ...problem.options import Options
 
 READS = {option.name: option.metadata["reads"] for option in fields(Options)}
-_WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\S)+""")
+_PIECE = re.compile(r""""[^"]*"|'[^']*'|\s+|\S""")
+_EXPRESSION = re.compile(r"[\w.]*[(\[].*[)\]][^\s'\"]*", re.DOTALL)
+# What scikit-learn and other tools call our flags.
+_SYNONYMS = {
+    "-k": ("folds", "fold", "nfolds", "n-folds", "splits", "n-splits", "kfold"),
+    "--metric": ("scoring", "score", "scorer", "metrics"),
+    "--seed": ("random-state", "random-seed"),
+    "--repeats": ("n-repeats",),
+    "--weights": ("sample-weight",),
+    "--model": ("estimator",),
+    "--positive": ("pos-label",),
+}
+_POSITIONAL = ("target", "y", "label", "data", "x", "df")
 _METAVARS = {
     "column": "COLUMN",
     "columns": "COLUMN",
@@ -19,26 +32,6 @@ _METAVARS = {
     "metrics": "NAME",
     "variable": "VARIABLE",
 }
-_ABOUT = """\
-Cross-validate the models in this cell, and show the result with live controls.
-
-DATA is a variable. TARGET is one of its columns (quoted if it has spaces), or a variable.
-
-A cell of models: each expression that gives a model is a candidate.
-
-    %%kfold penguins species -k 5 --metric f1
-    make_pipeline(StandardScaler(), LogisticRegression())
-    RandomForestClassifier()
-
-A cell of training code: a body that reads X_test runs once per fold, with X_train, y_train
-and X_test bound. Its y_pred, or else its last expression, is the prediction.
-
-    %%kfold cars mpg
-    LinearRegression().fit(X_train, y_train).predict(X_test)
-
-No body: `%kfold penguins species` tries the catalog's models, and a bare `%kfold` also lets
-you pick the data.
-"""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -50,12 +43,12 @@ def flag(option: str) -> str:
     return f"-{option}" if len(option) == 1 else f"--{option.replace('_', '-')}"
 
 
-def parser(lists: bool = True) -> argparse.ArgumentParser:
+def parser(lists: bool = True, about: str = "") -> argparse.ArgumentParser:
     """`lists` lets a flag take several words, which is safe once DATA and TARGET have passed."""
     found = _Parser(
         prog="%%kfold",
         usage="%%%%kfold DATA TARGET [options]",
-        description=_ABOUT,
+        description=about,
         formatter_class=argparse.RawDescriptionHelpFormatter,
         add_help=False,
         allow_abbrev=False,
@@ -107,8 +100,7 @@ def parse(line: str) -> argparse.Namespace:
     arguments, unknown = parser(lists).parse_known_args(words)
     for word in unknown:
         if word.startswith("-"):
-            advice = suggest(word.partition("=")[0], all_flags(), "flags")
-            raise InputError(f"There is no flag {word}. {advice}")
+            raise InputError(f"There is no flag {word}. {_advice(word.partition('=')[0])}")
     arguments.names += unknown
     if len(arguments.names) > 2:
         raise InputError(
@@ -122,11 +114,36 @@ def parse(line: str) -> argparse.Namespace:
     return arguments
 
 
+def _advice(unknown: str) -> str:
+    word = unknown.lstrip("-").lower().replace("_", "-")
+    if word in _POSITIONAL:
+        return (
+            "The table and its target come first and have no flag, as in %%kfold penguins species."
+        )
+    ours = next((ours for ours, others in _SYNONYMS.items() if word in others), None)
+    return f"Here it is {ours}." if ours else suggest(unknown, all_flags(), "flags")
+
+
+def _texts(line: str) -> Iterator[str]:
+    """The line's words as typed. Spaces inside quotes or closed brackets do not part them."""
+    pieces, start, depth = [*_PIECE.findall(line), " "], 0, 0
+    for end, piece in enumerate(pieces):
+        depth += (piece in "([" and any(p in ")]" for p in pieces[end:])) - (
+            piece in ")]" and depth > 0
+        )
+        if piece.isspace() and (not depth or end == len(pieces) - 1):
+            yield from ["".join(pieces[start:end])] * (end > start)
+            start = end + 1
+
+
 def split(line: str) -> list[str]:
     words = []
-    for text in _WORD.findall(line):
+    for text in _texts(line):
         if text.startswith("#"):
             break
+        if _EXPRESSION.fullmatch(text):  # Its quotes are Python's.
+            words.append(text)
+            continue
         lexer = shlex.shlex(text, posix=True)
         lexer.whitespace_split, lexer.commenters, lexer.escape = True, "", ""
         try:
