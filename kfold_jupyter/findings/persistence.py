@@ -120,7 +120,7 @@ def _measure(data: Dataset, clock: Clock) -> Persistence:
             paired &= data.groups[rows[later]] != data.groups[rows[earlier]]
         centred = _centred(y, series)
         within = correlation(centred[later[paired]], centred[earlier[paired]])
-        if is_key or within > max(found.within, overall + 0.1):
+        if is_key or within > max(found.within, overall + 0.1, 1.5 * _PERSISTENCE):
             found = Persistence(clock, overall, within, names, len(known) / (series.max() + 1))
         if is_key:
             break

@@ -24,6 +24,7 @@ _SUBJECTS = {
     *("client", "respondent", "student", "employee", "animal", "speaker", "author", "household"),
     *("account", "device", "player", "donor", "firm", "company"),
     *("family", "mother", "school", "hospital", "clinic", "site", "village", "litter", "cluster"),
+    *("lot", "batch", "plot"),
 }
 _NOT_CODES = r"(a|ac|val|ip|br|lu|qu|m|ol|gr|ro)id$"  # Such as paid, acid, valid or humid.
 _MEASURES = {"year", "yr", "month", "week", "day", "days", "hour", "age", "time", "date", "count"}
@@ -44,6 +45,7 @@ class _Signs:
     in_turns: bool  # The levels come round in a fixed order, as in waves of a survey.
     even: bool  # Most levels have the same number of rows, as in a planned study.
     agreement: float
+    is_series: bool  # With the time, it tells the rows apart.
     traits: int = 0  # Other columns that are constant within each level, as a patient's age is.
 
     @property
@@ -58,9 +60,13 @@ class _Signs:
         if self.is_measure:
             return many and planned and self.agreement > 0.15
         if self.named:
-            return self.agreement > 0.1 or self.in_runs or planned or (many and self.traits > 0)
+            is_laid_out = (self.in_runs or planned) and self.levels >= _SOME_LEVELS
+            return self.agreement > 0.1 or is_laid_out or (many and self.traits > 0)
         if self.coded and many:
-            return self.agreement > 0 or self.in_runs or planned or self.traits > 0
+            is_bare = name_words(self.name) == ["id"]
+            return is_bare or self.agreement > 0 or self.in_runs or planned or self.traits > 0
+        if self.is_series and planned and self.levels >= _SOME_LEVELS:
+            return True
         if self.in_runs and many:
             numerous = self.levels >= 3 * _MANY_LEVELS and self.rows_each >= 2
             return self.agreement > 0.05 or self.even or self.traits > 1 or numerous
@@ -186,7 +192,8 @@ def _measure(data: Dataset, column: Column) -> _Signs | None:
     sizes = np.diff(np.flatnonzero(np.concatenate([[True], ~same, [True]])))
     in_runs = run_share > 0.8 * repeats
     if column.kind is Kind.NUMBER and not (is_named or coded):
-        if _is_quantity(sizes):
+        is_sparse = np.ptp(values) > 10 * levels * thinning and len(np.unique(sizes)) > 2
+        if _is_quantity(sizes) or is_sparse:
             return None
         # A measurement also agrees with the values next to it. A code does not.
         lag = round(len(rows) / levels)
@@ -201,7 +208,10 @@ def _measure(data: Dataset, column: Column) -> _Signs | None:
         return None  # Tables that were stacked each number their rows from 0.
     even = bool(np.bincount(sizes)[2:].max() > 0.7 * levels)
     shape = (levels * thinning, len(rows) / levels, in_runs, in_turns, even)
-    signs = _Signs(column.name, is_named, coded, column.kind is Kind.NUMBER, *shape, within)
+    is_series = any(each.series == (column.name,) for each in persistences(data))
+    signs = _Signs(
+        column.name, is_named, coded, column.kind is Kind.NUMBER, *shape, within, is_series
+    )
     if not signs.telling and replace(signs, traits=2).telling:  # They are slow to count.
         return replace(signs, traits=_count_traits(data, column, rows[order], same))
     return signs
