@@ -170,9 +170,12 @@ class _Fits:
         if not is_estimator(stage.estimator):
             if (key := (stage.key, id(chain.training.target))) not in self._called:
                 arguments = (state.train, y, state.test, self._weights(chain), fold)
-                self._called[key] = call_function(stage.estimator, *arguments)
-            outcome.prediction = self._called[key](classes, chain.output)
-            outcome.seconds = perf_counter() - started
+                self._called[key] = (
+                    call_function(stage.estimator, *arguments),
+                    perf_counter() - started,
+                )
+            read, outcome.seconds = self._called[key]
+            outcome.prediction = read(classes, chain.output)
             return
         model = copy.copy(stage.estimator) if stage.flat else clone(stage.estimator, safe=False)
         tell_fold(model, fold)

@@ -67,9 +67,10 @@ class _Signs:
             return is_bare or self.agreement > 0 or self.in_runs or planned or self.traits > 0
         if self.is_series and planned and self.levels >= _SOME_LEVELS:
             return True
+        if self.in_runs and self.levels >= 3 * _MANY_LEVELS and self.rows_each >= 2:
+            return True
         if self.in_runs and many:
-            numerous = self.levels >= 3 * _MANY_LEVELS and self.rows_each >= 2
-            return self.agreement > 0.05 or self.even or self.traits > 1 or numerous
+            return self.agreement > 0.05 or self.even or self.traits > 1
         if planned and small and self.levels >= _SOME_LEVELS:
             return self.agreement > 0.15 or (many and self.rows_each <= self.levels / 5)
         least = 0.1 if self.traits > 1 else 0.6 if self.is_number else 0.4
@@ -192,8 +193,7 @@ def _measure(data: Dataset, column: Column) -> _Signs | None:
     sizes = np.diff(np.flatnonzero(np.concatenate([[True], ~same, [True]])))
     in_runs = run_share > 0.8 * repeats
     if column.kind is Kind.NUMBER and not (is_named or coded):
-        is_sparse = np.ptp(values) > 10 * levels * thinning and len(np.unique(sizes)) > 2
-        if _is_quantity(sizes) or is_sparse:
+        if _is_quantity(sizes):
             return None
         # A measurement also agrees with the values next to it. A code does not.
         lag = round(len(rows) / levels)

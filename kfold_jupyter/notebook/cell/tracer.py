@@ -144,7 +144,7 @@ class Tracer:
 
     def _skip(self, step: Step, cause: Cause) -> None:
         node = step.node
-        self.lines_skipped[node.lineno] = syntax.quoted(node)
+        self.lines_skipped.setdefault(node.lineno, syntax.quoted(node))
         self._causes.append(cause)
         changed = syntax.changed(node)
         if cause.reason is Reason.OUTPUT:  # Drawing or saving a model leaves it as it is.
