@@ -13,6 +13,8 @@ from typing import Any
 from .platform import is_installed
 from .standalone import PACKAGE
 
+_CUTS = ("<", "<=", ">", ">=", "clip", "round", "rint", "around", "maximum", "minimum")
+
 
 def is_own_function(thing: Any) -> bool:
     if not isinstance(thing, FunctionType):
@@ -40,6 +42,18 @@ def uses_in(code: CodeType) -> Iterator[tuple[str, str]]:
     for part in code.co_consts:
         if isinstance(part, CodeType):
             yield from uses_in(part)
+
+
+def cuts_or_rounds(function: FunctionType, parameter: str) -> bool:
+    """Whether it applies a threshold, a limit or rounding straight to one of its parameters."""
+    steps = list(dis.get_instructions(function))
+    for place, step in enumerate(steps):
+        loaded = step.argval if isinstance(step.argval, tuple) else (step.argval,)
+        if step.opname.startswith(("LOAD_FAST", "LOAD_DEREF")) and parameter in loaded:
+            near = steps[max(0, place - 2) : place + 3]
+            if any(each.opname != "LOAD_CONST" and each.argval in _CUTS for each in near):
+                return True
+    return False
 
 
 def variables_of(function: FunctionType) -> dict[str, Any]:

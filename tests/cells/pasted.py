@@ -39,13 +39,6 @@ class Pasted(NamedTuple):
     proba: str = ""
 
 
-class Refused(NamedTuple):
-    line: str
-    body: str
-    message: str
-    mended: Pasted
-
-
 SPLIT = "X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=0)\n"
 DIABETES = """X, y = df.drop(columns="target"), df["target"]\n""" + SPLIT
 CANCER = DIABETES.replace("df", "cancer")
@@ -425,146 +418,36 @@ TWO = Pasted(
 )
 LOG = 'X, y = df[["bmi"]], df.target\ny = np.log(df.target)\n' + SPLIT + RIDGE
 
-REFUSED = {
-    "scaled above the split": Refused(
-        "X y",
-        "X = StandardScaler().fit_transform(X)\n"
-        + SPLIT
-        + "SVC().fit(X_train, y_train).predict(X_test)",
-        "Line 2 fits .* Move it below",
-        CELLS["lower-case names"],
+SOFT = (
+    'X, y = cancer.drop(columns="target"), cancer.target\n'
+    + SPLIT
+    + "lr = LogisticRegression().fit(X_train, y_train)\np = lr.predict_proba(X_test)[:, 1]\n"
+)
+CUT = 'np.where(p > 0.1, "malignant", "benign")'
+BOTH = DIABETES + "a, b = Ridge().fit(X_train, y_train), Lasso().fit(X_train, y_train)\n"
+BY_CLASS = "{'Ridge': a.predict(X_test), 'Lasso': b.predict(X_test)}"
+CELLS |= {
+    "a threshold in a frame of results": Pasted(
+        "cancer target",
+        SOFT
+        + f"""f = pd.DataFrame({{"y": y_test, "p": p}})
+f["pred"] = {CUT.replace("(p", "(f.p")}
+print(f.describe(include="all"), f.head())
+print(accuracy_score(f["y"], f["pred"]))""",
+        "f.pred",
     ),
-    **{
-        f"rows changed by {how}": Refused(
-            "df target",
-            f"n = 1\ndf = {how}\n" + DIABETES + RIDGE,
-            "Line 3 changes the rows .* earlier cell",
-            PLAIN,
-        )
-        for how in (
-            "df[df.bmi > 0]",
-            "df.sample(frac=1).reset_index(drop=True)",
-            "df.sort_values('bp')",
-            "pd.concat([df, df])",
-        )
-    },
-    "means above the split": Refused(
+    "two models in a frame of results": Pasted(
         "df target",
-        'n = 1\ndf["usual"] = df.groupby("sex").target.transform("mean")\n' + DIABETES + RIDGE,
-        "line 3 .*'usual'.* Compute it below the split",
-        CELLS["target means below the split"],
+        BOTH
+        + """out = pd.DataFrame({"y": y_test, "a": a.predict(X_test), "b": b.predict(X_test)})
+out["error"] = out.y - out.a
+r2_score(out.y, out.a), r2_score(out.y, out.b)
+print(out.corr())""",
+        BY_CLASS,
     ),
-    "means kept for later": Refused(
-        "birds body_mass_g",
-        """means = birds.groupby("species").body_mass_g.mean()
-train, test = train_test_split(birds)
-y_pred = test.species.map(means)""",
-        "line 4 .*'means'.* Compute it below the split",
-        CELLS["target means below the split"],
-    ),
-    "a groupby kept for later": Refused(
-        "birds body_mass_g",
-        """kinds = birds.groupby("species")
-train, test = train_test_split(birds)
-y_pred = test.species.map(kinds.body_mass_g.mean())""",
-        "line 4 .*'kinds'",
-        CELLS["target means below the split"],
-    ),
-    "the target among the features": Refused(
+    "a model that is only drawn": Pasted(
         "df target",
-        "train, test = train_test_split(df)\np = Ridge().fit(train, train.target).predict(test)",
-        "line 3 .*held-out targets",
-        PLAIN,
-    ),
-    "early stopping on the test rows": Refused(
-        "df target",
-        DIABETES
-        + """import xgboost as xgb
-model = xgb.XGBRegressor(early_stopping_rounds=2)
-model.fit(X_train, y_train, eval_set=[(X_test, y_test)])
-p = model.predict(X_test)""",
-        "line 6 .*split X_train and y_train again",
-        CELLS["a second split"],
-    ),
-    "a labelled matrix that is watched": Refused(
-        "df target",
-        DIABETES
-        + """import xgboost as xgb
-dtest = xgb.DMatrix(X_test, y_test)
-bst = xgb.train({}, xgb.DMatrix(X_train, y_train), evals=[(dtest, "test")])
-p = bst.predict(dtest)""",
-        "line 6 .*held-out targets",
-        CELLS["native xgboost"],
-    ),
-    "a split of the test rows": Refused(
-        "df target",
-        DIABETES + "X_val, X_test, y_val, y_test = train_test_split(X_test, y_test)\n" + RIDGE,
-        "line 4 .*split X_train and y_train again",
-        CELLS["a second split"],
-    ),
-    "fitted on all rows": Refused(
-        "df target",
-        DIABETES + "model = Ridge()\nmodel.fit(X, y)\np = model.predict(X_test)",
-        "line 5 .*'X', which holds the test rows",
-        PLAIN,
-    ),
-    "another scale": Refused(
-        "df target",
-        LOG + "print(r2_score(y_test, p))",
-        r"as in np.log\(df.target\)",
-        Pasted("df np.log(df.target)", LOG, "p"),
-    ),
-    "another scale below the split": Refused(
-        "df target",
-        DIABETES
-        + "y_train, y_test = y_train / 100, y_test / 100\n"
-        + RIDGE
-        + "r2_score(y_test, p)",
-        "transform the predictions back",
-        CELLS["a logarithm, undone"],
-    ),
-    "another target": Refused(
-        "df target",
-        'X, y = df[["age"]], df.bmi\n' + SPLIT + RIDGE,
-        "not given the target 'target'",
-        Pasted("df bmi", 'X, y = df[["age"]], df.bmi\n' + SPLIT + RIDGE, "p"),
-    ),
-    "scored inside a function": Refused(
-        "df target",
-        DIABETES
-        + """def report(model):
-    print(r2_score(y_test, model.fit(X_train, y_train).predict(X_test)))
-report(Ridge())
-report(Lasso())""",
-        "y_pred",
-        TWO,
-    ),
-    "one of two scored inside a function": Refused(
-        "df target",
-        DIABETES
-        + RIDGE
-        + """def report(model):
-    print(r2_score(y_test, model.fit(X_train, y_train).predict(X_test)))
-report(Lasso())""",
-        "line 7 .*y_pred",
-        TWO,
-    ),
-    "scored inside a comprehension": Refused(
-        "df target",
-        DIABETES
-        + RIDGE
-        + "[m.fit(X_train, y_train).score(X_test, y_test) for m in (Ridge(), Lasso())]",
-        "line 5 .*y_pred",
-        TWO,
-    ),
-    "a split in a loop": Refused(
-        "X y", "for seed in range(3):\n    " + SPLIT, "line 3.*statement of its own", PLAIN
-    ),
-    "a split by hand": Refused(
-        "df target",
-        "train, test = df[:300], df[300:]\n"
-        'p = Ridge().fit(train[["bmi"]], train.target).predict(test[["bmi"]])',
-        "line 2 .*train_test_split",
-        PLAIN,
+        BOTH + "a.score(X_test, y_test)\nPredictionErrorDisplay.from_estimator(b, X_test, y_test)",
+        BY_CLASS,
     ),
 }

@@ -15,7 +15,8 @@ import kfold_jupyter as kj
 
 from ..helpers import folds_of, predicted, score_of
 from ..shell import fresh_shell
-from .pasted import CELLS, DIABETES, NOTEBOOK, PLAIN, REFUSED, RIDGE, SPLIT
+from .pasted import CELLS, DIABETES, NOTEBOOK, PLAIN, RIDGE, SPLIT
+from .refused import REFUSED
 
 
 @pytest.fixture

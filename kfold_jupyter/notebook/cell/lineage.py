@@ -45,6 +45,7 @@ class Lineage:
         self.index: pd.Index | None = None  # Of the test rows.
         self.models: dict[Any, Any] = {}  # By owner. They stay alive, so that ids stay apart.
         self._fits: Counter[str] = Counter()
+        self._columns: dict[str, dict[Any, Trace]] = {}  # A frame may hold several models' output.
 
     def is_tested(self, node: ast.AST) -> bool:
         return any(self.traces[name].tested for name in syntax.mentions(node) & self.traces.keys())
@@ -87,7 +88,8 @@ class Lineage:
         return model if isinstance(model, str) else estimator_name(model)
 
     def trace_of(self, node: ast.AST, names: set[str], calls: list[ast.Call]) -> Trace:
-        known = [self.traces[name] for name in sorted(names & self.traces.keys())]
+        parts = {name: self._parts_read(node, name) for name in sorted(names & self.traces.keys())}
+        known = [trace for each in parts.values() for trace in each]
         learnt = any(each.learnt for each in known)
         if not any(each.tested for each in known):
             return Trace(learnt=learnt)
@@ -95,7 +97,7 @@ class Lineage:
         made = frozenset(map(self.owner_of, predicting)) - {None}
         # What a model was given is its input, and no longer a prediction.
         beside = names.difference(*map(syntax.mentions, predicting)) & self.traces.keys()
-        owners = made.union(*(self.traces[name].owners for name in beside))
+        owners = made.union(*(each.owners for name in beside for each in parts[name]))
         words = set(map(syntax.called, calls))
         is_soft = bool(words & syntax.GIVES_SCORES) or any(each.is_soft for each in known)
         hardens = words & _HARDENS or any(isinstance(n, ast.Compare) for n in ast.walk(node))
@@ -112,14 +114,30 @@ class Lineage:
             order=order,
         )
 
+    def _parts_read(self, node: ast.AST, name: str) -> list[Trace]:
+        """The traces of a frame's columns, if nothing else of it is read. Else the variable's."""
+        columns, whole = self._columns.get(name), self.traces[name]
+        keys = syntax.keys_read(node, name) if columns else []
+        if not (columns and keys and all(key in columns for key in keys)):
+            return [whole]
+        return [replace(columns[key], order=whole.order) for key in keys]
+
     def follow(self, step: Step) -> Trace:
         """After a statement, or before a block, pass on the traces. Returns that of its input."""
         for call in step.calls:
             if FITS.fullmatch(syntax.called(call)) or syntax.called(call) == "set_params":
                 self._fits[syntax.root(call)] += 1
         trace = self.trace_of(step.parts[0], step.mentions, step.calls)
+        columns = {
+            key: self.trace_of(part, syntax.mentions(part), syntax.calls(part))
+            for key, part in syntax.columns_set(step.node).items()
+            if trace.tested
+        }
         for name in step.writes | step.changes:
             value, before = self._scope.get(name), self.traces.get(name, Trace())
+            others = self._columns.pop(name, {})
+            if columns and isinstance(value, pd.DataFrame):
+                self._columns[name] = ({} if name in step.writes else others) | columns
             if isinstance(value, ModuleType):
                 continue
             if name in step.changes and (hasattr(value, "fit") or is_network(value)):

@@ -17,6 +17,7 @@ from .lineage import Lineage, Trace
 from .scope import Scope
 from .served import as_array, length_of
 from .steps import VALUE, Step
+from .withheld import Cause
 
 Y_PRED = "y_pred"
 
@@ -50,6 +51,7 @@ class Records:
     def __init__(self, scope: Scope, lineage: Lineage) -> None:
         self._scope, self._lineage = scope, lineage
         self.all: list[Record] = []
+        self.lost: list[Cause] = []  # Why something that the cell scored is not among them.
         self._held_by: dict[str, list[Record]] = {}
         self._last_expression: list[Record] = []
 
@@ -79,10 +81,15 @@ class Records:
             for record in self._held_by.get(name, ()):
                 record.is_used = True
 
+    @property
+    def are_listed(self) -> bool:
+        """Whether a dict in `y_pred` says outright what is to be scored."""
+        return isinstance(self._scope.get(Y_PRED), Mapping) and bool(self._held_by.get(Y_PRED))
+
     def chosen(self) -> list[Record]:
         """What the cell scored, its `y_pred`, and the last value of any other model."""
         held = self._held_by.get(Y_PRED, [])
-        if isinstance(self._scope.get(Y_PRED), Mapping) and held:
+        if self.are_listed:
             return held
         ends = [each for each in self.all if not (each.is_used or each.is_scored)]
         taken = [each for each in self.all if each.is_scored]
@@ -101,7 +108,7 @@ class Records:
             return np.ndim(as_array(value[0])) == 0 or len(value[0]) != len(value)
         if isinstance(value, pd.DataFrame) and any(dtype.kind != "f" for dtype in value.dtypes):
             return value.shape[1] == 1
-        return bool(value.ndim <= 2)
+        return bool(getattr(value, "ndim", 3) <= 2)
 
     def _note(self, step: Step, name: str, value: Any, trace: Trace) -> list[Record]:
         parts = {"": value} if self.is_per_row(value) else self._items(value)

@@ -69,11 +69,20 @@ class Step:
     def saves(self) -> bool:
         return any(map(syntax.saves, self.parts))
 
+    @cached_property
+    def loaded_files(self) -> set[str]:
+        return set().union(*(syntax.file_words(part, loading=True) for part in self.parts))
+
 
 @dataclass(frozen=True)
 class Program:
     steps: list[Step]
     blocks: list[CodeType]  # One for each top-level statement.
+
+    @cached_property
+    def saved_files(self) -> set[str]:
+        saving = (step.node for step in self.steps if step.saves)
+        return set().union(*(syntax.file_words(node, loading=False) for node in saving))
 
 
 @lru_cache(maxsize=16)
@@ -131,6 +140,7 @@ class _Rewriter:
     def _needs_tracing(self, block: ast.stmt) -> bool:
         nodes = list(syntax.running(block))
         acts = any(is_magic(n) or syntax.saves(n) for n in nodes if isinstance(n, ast.stmt))
+        acts = acts or bool(syntax.file_words(block, loading=True))
         named = syntax.mentions(block) | self._behind([block])
         return acts or syntax.draws(block) or bool(named & self._watched)
 

@@ -15,6 +15,8 @@ _SHAPE = {"columns", "shape", "dtype", "dtypes", "ndim", "size", "index", "name"
 _SHAPE |= {"feature_names", "target_names"}
 _SETS = {"unique", "nunique", "set"}
 _SAVES = re.compile(r"to_(csv|excel|parquet|pickle|feather|sql|hdf)|dump|save(_model|fig|z|txt)?")
+_LOADS = re.compile(r"(load|read|from_pretrained|genfromtxt|open|Booster)\w*")
+_NAMES_FILE = re.compile("file|path|name")
 _DRAWS = re.compile(r"plot(_\w+)?|\w+Display|hist|boxplot|from_(estimator|predictions)")
 
 
@@ -79,6 +81,30 @@ def uses(node: ast.AST, or_sets: bool = False) -> set[str]:
     return {each.id for each in names if isinstance(each.ctx, ast.Load)}
 
 
+def keys_read(node: ast.AST, name: str) -> list[Any]:
+    """For each time that a variable is read, the column that is taken from it, or None."""
+    match node:
+        case ast.Subscript(ast.Name(found), ast.Constant(key)) | ast.Attribute(
+            ast.Name(found), key
+        ):
+            return [key] * (found == name and isinstance(node.ctx, ast.Load))
+        case ast.Name(found):
+            return [None] * (found == name)
+    return [key for child in ast.iter_child_nodes(node) for key in keys_read(child, name)]
+
+
+def columns_set(node: ast.AST) -> dict[Any, ast.expr]:
+    """The columns in `frame["a"] = value` or `frame = pd.DataFrame({"a": value})`."""
+    match node:
+        case ast.Assign([ast.Subscript(ast.Name(), ast.Constant(key))], value):
+            return {key: value}
+        case ast.Assign([ast.Name()], ast.Call(_, [ast.Dict(keys, values)]) as call):
+            named = [key.value for key in keys if isinstance(key, ast.Constant)]
+            if called(call) == "DataFrame" and len(named) == len(values):
+                return dict(zip(named, values, strict=True))
+    return {}
+
+
 def changed(node: ast.AST) -> set[str]:
     """The variables whose objects it may change in place."""
     found = set()
@@ -128,6 +154,20 @@ def saves(node: ast.AST) -> bool:
         if called(call) == "open" and any(re.search("[wax]", ast.unparse(m)) for m in modes):
             return True
     return isinstance(node, ast.Expr) and any(_SAVES.fullmatch(called(c)) for c in calls(node))
+
+
+def file_words(node: ast.AST, loading: bool) -> set[str]:
+    """The texts and variables from which the names of the files that it loads, or saves, come."""
+    verbs, found = _LOADS if loading else _SAVES, set()
+    for call in calls(node):
+        if verbs.fullmatch(called(call)) or called(call) == "open":
+            given = [
+                *call.args,
+                *(k.value for k in call.keywords if _NAMES_FILE.search(str(k.arg))),
+            ]
+            parts = (part for each in given for part in ast.walk(each))
+            found |= {ast.unparse(p) for p in parts if isinstance(p, ast.Name | ast.Constant)}
+    return found
 
 
 def swapped(node: Any, names: dict[ast.AST, str]) -> Any:

@@ -1,7 +1,9 @@
 """Run a cell on one fold: skip what scores, draws or saves, and note what it predicts."""
 
 import ast
+import re
 from collections.abc import Iterator
+from os import PathLike
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -12,10 +14,12 @@ from . import syntax
 from .lineage import Lineage, Trace, is_network
 from .records import Y_PRED, Record, Records
 from .scope import Scope
+from .scorings import scores_what_was_skipped
 from .steps import TRACER, Program, Step
 from .truths import Truths
 from .withheld import Cause, Reason, TouchedError
 
+_TRAINS = re.compile(r"(partial_)?fit|step|set_params|load_state_dict")
 _PLOTTING = ("matplotlib", "seaborn", "plotly", "altair", "bokeh", "yellowbrick", "shap", "pylab")
 
 
@@ -30,7 +34,7 @@ class Tracer:
         self._labelled: set[str] = set()  # Test features that were made without their labels.
         self._unseen: list[tuple[Any, Cause]] = []  # Models that predict in skipped statements.
         self._causes: list[Cause] = []
-        self._line = 0
+        self._step: Step  # The latest to be entered.
         scope[TRACER] = self
 
     def start(self, train: dict[str, Any], test: dict[str, Any], learnt: set[str]) -> None:
@@ -46,7 +50,13 @@ class Tracer:
         try:
             exec(self._program.blocks[place], self.scope)
         except TouchedError as touched:
-            raise Cause(touched.source.reason, self._line, touched.source.name).error() from None
+            step = self._step
+            cause = Cause(touched.source.reason, step.node.lineno, touched.source.name)
+            is_whole = step.node is step.cell.statements[place] and not step.is_header
+            if self.is_above_split or not is_whole:
+                raise cause.error() from None
+            self._note_unseen(step, cause, Truths(step, self.scope, self._lineage), True)
+            self._skip(step, cause)
         finally:
             if self.scope.refusal:  # Even if the cell caught it.
                 raise self.scope.refusal from None
@@ -55,10 +65,11 @@ class Tracer:
         """Refuses if some model's prediction could not be had."""
         chosen = self.records.chosen()
         owners = {None}.union(*(record.trace.owners for record in chosen))
-        causes = [cause for owner, cause in self._unseen if owner not in owners]
+        causes = [self.scope.skipped[Y_PRED]] if Y_PRED in self.scope.skipped else []
+        if not self.records.are_listed:
+            causes += [cause for owner, cause in self._unseen if owner not in owners]
+            causes += self.records.lost
         if not chosen:
-            skipped = self.scope.skipped
-            causes += [skipped[Y_PRED]] if Y_PRED in skipped else []
             causes += [
                 cause for cause in self._causes if cause.reason in (Reason.WHOLE, Reason.DERIVED)
             ]
@@ -68,8 +79,7 @@ class Tracer:
 
     def enter(self, number: int) -> bool:
         """Whether a statement is to run."""
-        step = self._program.steps[number]
-        self._line = step.node.lineno
+        step = self._step = self._program.steps[number]
         truths, cause = Truths(step, self.scope, self._lineage), self._obstacle(step)
         if not (truths or cause):
             if step.is_header:
@@ -81,8 +91,15 @@ class Tracer:
             self._labelled |= step.writes
             return False
         is_output = cause is not None and cause.reason is Reason.OUTPUT
-        if truths and not is_output:
-            truths.note_scores(self.records)
+        if truths:
+            truths.note_scores(self.records, is_output)
+        if not is_output and (lost := scores_what_was_skipped(step, self.scope)):
+            self.records.lost.append(lost)
+        if cause is None and truths.tabulate():
+            self._note_unseen(step, None, truths)
+            self._lineage.follow(step)
+            self._forget(step.writes)
+            return False
         if cause is None and truths.rebind():
             self._forget(step.writes)
             return False
@@ -110,6 +127,8 @@ class Tracer:
         )
         if step.draws or step.saves or misleads or self._uses_plotting(step):
             return Cause(Reason.OUTPUT, line)
+        if not self.is_above_split and self._reloads(step):
+            return Cause(Reason.RELOADED, line)
         for name in sorted(step.mentions & scope.skipped.keys() - scope.keys()):
             return scope.skipped[name]
         for name in () if self.is_above_split else sorted(step.uses_rows & self.whole.keys()):
@@ -119,6 +138,13 @@ class Tracer:
             return Cause(Reason.TARGET, line, f"in {name!r}")
         return None
 
+    def _reloads(self, step: Step) -> bool:
+        shared = step.loaded_files & self._program.saved_files
+        return any(
+            isinstance(self.scope.get(word), str | PathLike) or re.fullmatch(r"'.{3,}'", word)
+            for word in shared
+        )
+
     def _uses_plotting(self, step: Step) -> bool:
         """A function of the user's that draws is skipped only if its result is not wanted."""
         values = [self.scope.get(name) for name in step.mentions - step.behind]
@@ -127,16 +153,19 @@ class Tracer:
         packages = (v.__name__ if isinstance(v, ModuleType) else package_of(v) for v in values)
         return any(package.partition(".")[0] in _PLOTTING for package in packages)
 
-    def _note_unseen(self, step: Step, cause: Cause | None, truths: Truths) -> None:
+    def _note_unseen(
+        self, step: Step, cause: Cause | None, truths: Truths, touched: bool = False
+    ) -> None:
         """Each model that a skipped statement would have tested must be scored somewhere else."""
         lineage, hidden = self._lineage, Cause(Reason.HIDDEN, step.node.lineno)
-        if cause is None or cause.reason is not Reason.OUTPUT:
-            for call in lineage.predicting(syntax.calls(step.node), or_scoring=True):
-                lost = [self.scope.skipped.get(name) for name in sorted(syntax.mentions(call))]
-                lost += [truths.cause if truths.touch(call.func) else cause, hidden]
-                self._unseen.append((lineage.owner_of(call), next(filter(None, lost))))
-        words = {word for each in self._functions(step) for word in names_in(each.__code__)}
-        if truths and any(syntax.PREDICTS.fullmatch(word) or word == "score" for word in words):
+        cause = None if cause and cause.reason is Reason.OUTPUT else cause
+        for call in lineage.predicting(syntax.calls(step.node), or_scoring=True):
+            lost = [self.scope.skipped.get(name) for name in sorted(syntax.mentions(call))]
+            lost += [truths.cause if truths.touch(call.func) else cause, hidden]
+            self._unseen.append((lineage.owner_of(call), next(filter(None, lost))))
+        words = self._words_behind(step)
+        predicts = any(syntax.PREDICTS.fullmatch(word) or word == "score" for word in words)
+        if predicts and (truths or touched):
             owners = [lineage.owner_for(self.scope[name], name) for name in self._models(step)]
             if not owners or any(map(FITS.fullmatch, words)):
                 owners = [object()]
@@ -151,8 +180,12 @@ class Tracer:
             changed = {name for name in changed if isinstance(self.scope.get(name), list | dict)}
         elif any(isinstance(each, ast.Break) for each in syntax.running(node)):
             raise cause.error()  # Without it, training would go on for longer.
-        elif any("step" in names_in(each.__code__) for each in self._functions(step)):
-            changed |= {*self._models(step)}  # That function is what trains them.
+        words, models = self._words_behind(step), list(self._models(step))
+        if any(_TRAINS.fullmatch(word) for word in words):
+            changed.update(models)
+        elif "eval" in words and "train" not in words:  # Later lines may count on that mode.
+            for network in filter(is_network, map(self.scope.get, models)):
+                network.eval()  # type: ignore[union-attr]
         for name in step.writes_within | changed:
             if not isinstance(self.scope.get(name), ModuleType | type):
                 self.scope.pop(name, None)
@@ -160,6 +193,9 @@ class Tracer:
 
     def _functions(self, step: Step) -> Iterator[FunctionType]:
         return filter(is_own_function, map(self.scope.get, step.mentions))  # type: ignore[arg-type]
+
+    def _words_behind(self, step: Step) -> set[str]:
+        return {word for each in self._functions(step) for word in names_in(each.__code__)}
 
     def _models(self, step: Step) -> Iterator[str]:
         for name in step.mentions:

@@ -2,7 +2,6 @@
 
 import ast
 import copy
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -10,19 +9,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...models.introspect import package_of
 from . import syntax
 from .lineage import Lineage, Trace
 from .records import Y_PRED, Records
 from .scope import Scope
+from .scorings import (
+    alters,
+    as_prediction,
+    is_display,
+    is_sklearn,
+    operands_of,
+    unwrapped,
+)
 from .served import as_array, length_of
 from .steps import Step
 from .withheld import Cause, Reason, Source, blank_column, blanks, source_of
 
 # These hold test features with optional labels, and predict as well without them.
 _CONTAINERS = ("DMatrix", "QuantileDMatrix", "Pool")
-_COMPARISONS = ("eq", "ne", "sub", "corr", "equals")
-_DATA_KEYWORDS = ("y", "pred", "input", "target", "X")
 
 
 class Truths:
@@ -54,6 +58,31 @@ class Truths:
                 return bare
         return None
 
+    def tabulate(self) -> bool:
+        """Make a frame of results, with blanks in each column that needs the targets."""
+        node, columns = self._step.node, syntax.columns_set(self._step.node)
+        if not (columns and self._step.writes and isinstance(node, ast.Assign)):
+            return False
+        leaf, source = next(iter(self._found.items()))
+        targets = self._scope.evaluate(leaf) if isinstance(leaf, ast.expr) else None
+        known = blank_column(targets)
+        names: dict[ast.AST, str] = {}
+        if known is None or len(known) != self._lineage.n_test:
+            return False
+        for place, part in enumerate(filter(self.touch, columns.values())):
+            column: Any = blanks(len(known), replace(source, shadow=self._shadow(part)))
+            column = column[[each.row for each in known]]
+            if isinstance(targets, pd.Series) and part is leaf:
+                column = pd.Series(column, targets.index)
+            names[part] = f"__column{place}__"
+            self._scope[names[part]] = column
+        try:
+            frame = self._scope.evaluate(syntax.swapped(node.value, names))
+        except ValueError:  # A frame of scores, or of some of the rows.
+            return False
+        self._scope |= dict.fromkeys(self._step.writes, frame)
+        return True
+
     def rebind(self) -> bool:
         """Targets that are only converted, recoded or rescaled stay targets. So does a column."""
         if not isinstance(node := self._step.node, ast.Assign) or len(node.targets) > 1:
@@ -79,25 +108,29 @@ class Truths:
                 return True
         return False
 
-    def note_scores(self, records: Records) -> None:
+    def note_scores(self, records: Records, is_output: bool) -> None:
         """Whatever the statement sets against the held-out targets is a prediction."""
         nodes = (node for part in self._step.parts for node in ast.walk(part))
         for node in filter(self.touch, nodes):
-            operands = _operands(node)
+            if is_output and not is_display(node):
+                continue
+            operands = operands_of(node)
             guesses = [e for e in operands if not self.touch(e) and self._lineage.is_tested(e)]
             answers = [e for e in operands if self.touch(e) and not self._needs_more(e)]
             for guess in guesses if answers else ():
-                for truth, inner in _unwrapped(answers[0], _as_prediction(node, guess)):
+                for truth, inner in unwrapped(answers[0], as_prediction(node, guess)):
                     self._note_score(records, node, inner, truth)
 
     def _note_score(
         self, records: Records, scoring: ast.AST, guess: ast.expr, truth: ast.expr
     ) -> None:
-        if not self._scope.knows(guess):
+        names, line = syntax.mentions(guess), self._step.node.lineno
+        if not self._scope.knows(guess) or alters(self._scope, scoring, guess):
+            is_whole = self._scope.knows(truth) and not names & self._scope.skipped.keys()
+            records.lost += [Cause(Reason.HIDDEN, line)] * is_whole
             return
-        names = syntax.mentions(guess)
         trace = self._lineage.trace_of(guess, names, syntax.calls(guess))
-        is_metric = not isinstance(scoring, ast.Call) or _is_sklearn(
+        is_metric = not isinstance(scoring, ast.Call) or is_sklearn(
             self._scope.get(syntax.root(scoring))
         )
         if not (trace.owners or is_metric or Y_PRED in names):
@@ -153,46 +186,9 @@ def _holds_blanks(value: Any) -> bool:
     return source_of(value) is not None or blank_column(value) is not None
 
 
-def _is_sklearn(value: Any) -> bool:
-    return package_of(value) == "sklearn" or getattr(value, "__package__", "").startswith("sklearn")
-
-
 def _may_be_features(value: Any) -> bool:
     """Several columns that are no probabilities."""
     values = np.asarray(value)
     if values.ndim == 1 or values.shape[1] == 1:
         return False
     return values.dtype.kind != "f" or not np.allclose(values.sum(axis=1), 1, atol=1e-3)
-
-
-def _operands(node: ast.AST) -> list[ast.expr]:
-    match node:
-        case ast.Call(ast.Attribute(left, method), [right]) if method in _COMPARISONS:
-            return [left, right]
-        case ast.Call(_, arguments, keywords):
-            return [
-                *arguments,
-                *(k.value for k in keywords if str(k.arg).startswith(_DATA_KEYWORDS)),
-            ]
-        case ast.BinOp(left, ast.Sub(), right) | ast.Compare(
-            left, [ast.Eq() | ast.NotEq()], [right]
-        ):
-            return [left, right]
-    return []
-
-
-def _as_prediction(scoring: ast.AST, operand: ast.expr) -> ast.expr:
-    match scoring:
-        case ast.Call(ast.Attribute(model, "score")):
-            call = ast.Call(ast.Attribute(model, "predict", ast.Load()), [operand], [])
-            return ast.copy_location(call, scoring)
-    return operand
-
-
-def _unwrapped(truth: ast.expr, guess: ast.expr) -> Iterator[tuple[ast.expr, ast.expr]]:
-    """The pair, and what is inside a function that both have passed through."""
-    yield truth, guess
-    match (truth, guess):
-        case (ast.Call(first, [inner_truth]), ast.Call(second, [inner_guess])):
-            if ast.dump(first) == ast.dump(second):
-                yield from _unwrapped(inner_truth, inner_guess)

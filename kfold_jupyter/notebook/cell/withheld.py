@@ -18,7 +18,8 @@ class Reason(Enum):
     TARGET = (
         "On line {line} the cell reads the held-out targets ({name}) before it has a prediction. "
         "A model that sees the answers gets a score that means nothing. For early stopping, split "
-        "X_train and y_train again; otherwise predict from the test features alone."
+        "X_train and y_train again. Otherwise keep the targets out of the frames, loaders and "
+        "functions that lead to the prediction."
     )
     DERIVED = (
         "On line {line} the cell uses {name}, which is made from the target above the split, and "
@@ -32,12 +33,17 @@ class Reason(Enum):
     )
     HIDDEN = (
         "On line {line} the cell scores a model inside a function, a comprehension or a skipped "
-        "block, where its predictions cannot be had. Collect them in a dict instead, as in "
+        "statement, where its predictions cannot be had. Collect them in a dict, as in "
         "y_pred = {{name: model.predict(X_test)}}."
     )
     OUTPUT = (
         "On line {line} the cell draws or saves, which is skipped, but its prediction depends on "
         "that. Give the drawing or saving a statement of its own."
+    )
+    RELOADED = (
+        "On line {line} the cell loads a file that it saves. Saving is skipped, so the file would "
+        "be an old one that has seen the test rows. Use the variable itself; for a checkpoint, "
+        "keep a copy.deepcopy of it."
     )
 
 
