@@ -197,7 +197,7 @@ def test_times_that_have_lost_their_order_are_refused(table):
 )
 def test_one_answer_for_the_same_instants(rng, zone):
     when = pd.date_range("2024-09-25", "2024-11-08", freq="2h", tz=zone)
-    aware = pd.DataFrame({"when": when, "y": when.hour + rng.normal(size=len(when))})
+    aware = pd.DataFrame({"when": when, "y": when.hour + rng.integers(-8, 9, len(when)) / 4})
     forms = [aware, pd.read_csv(io.StringIO(aware.to_csv(index=False)))]
     results = [kj.evaluate("tree", form, "y", time="when", k=3) for form in forms]
     assert_allclose(folds_of(results[0]), folds_of(results[1]))

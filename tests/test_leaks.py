@@ -299,3 +299,10 @@ def test_an_absurd_score_names_its_rows_and_column(seed):
     assert found.column == column
     assert f"1 row (index {row})" in found.message
     assert "extreme_rows" not in codes_of(kj.evaluate(LinearRegression(), X.clip(-4, 4), y))
+
+
+def test_a_series_may_take_three_columns_to_name(rng):
+    keys = pd.MultiIndex.from_product([[*"abcd"], [*"fm"], [*"xy"], range(1990, 2020)])
+    frame = keys.to_frame(index=False, name=["state", "sex", "kind", "year"])
+    frame["y"] = (rng.normal(size=(16, 30)).cumsum(1) + 50 * rng.normal(size=(16, 1))).ravel()
+    assert leak_fixes(kj.evaluate("ridge", frame, "y")) == ["--time year"]

@@ -193,7 +193,7 @@ def test_named_metrics_against_their_definitions_and_the_export(diabetes, rng, n
     }
     if n_classes:
         model, y = LogisticRegression(C=99), pd.Series(pd.qcut(y, n_classes, order))
-        one = {"pos_label": "none"} if n_classes == 2 else {"average": "macro"}
+        one = {"pos_label": "none"} if n_classes == 2 else {"average": "macro", "pos_label": None}
         other = (
             partial(m.precision_score, pos_label="mild")
             if n_classes == 2

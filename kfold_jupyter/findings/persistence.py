@@ -147,7 +147,7 @@ def _overall(data: Dataset, rows: Array, step: Array, y: Array) -> float:
 def _series(
     data: Dataset, clock: Clock, rows: Array, step: Array
 ) -> Iterator[tuple[tuple[Any, ...], Array, bool]]:
-    """One or two columns that may name series, each row's code, and whether no time repeats."""
+    """Up to three columns that may name series, each row's code, and whether no time repeats."""
     if step.max() + 1 > 0.9 * len(rows):
         return
     heads = [
@@ -165,10 +165,10 @@ def _series(
     keys = sorted(
         (name for name in codes if codes[name].max() < most), key=lambda n: codes[n].max()
     )
-    for names in [*combinations(keys, 1), *combinations(keys[:4], 2)]:
+    for names in [*combinations(keys, 1), *(c for n in (2, 3) for c in combinations(keys[:4], n))]:
         series = codes[names[0]]
-        if len(names) > 1:
-            series = pd.factorize(series * len(rows) + codes[names[1]])[0]
+        for name in names[1:]:
+            series = pd.factorize(series * len(rows) + codes[name])[0]
         cells = len(pd.unique(series * len(rows) + step))
         if series.max() < most and cells > 0.2 * len(rows):
             yield names, series, cells > 0.95 * len(rows)

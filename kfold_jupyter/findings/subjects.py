@@ -73,8 +73,10 @@ class _Signs:
             return self.agreement > 0.05 or self.even or self.traits > 1
         if planned and small and self.levels >= _SOME_LEVELS:
             return self.agreement > 0.15 or (many and self.rows_each <= self.levels / 5)
+        if self.in_runs and self.is_number and self.levels >= _SOME_LEVELS:
+            return self.agreement > 0.15
         least = 0.1 if self.traits > 1 else 0.6 if self.is_number else 0.4
-        return many and 2.5 <= self.rows_each <= self.levels and self.agreement > least
+        return many and 2 <= self.rows_each <= self.levels and self.agreement > least
 
 
 def repeated_groups(problem: Problem) -> Iterator[Finding]:

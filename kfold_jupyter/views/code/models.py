@@ -10,6 +10,7 @@ from ...data.readers import as_array, as_records, read_columns
 from ...models.introspect import walk
 from ...models.plan import FitPlan
 from ...models.traits import LABEL_PARAMETERS
+from ...preparation.plan import Treatment
 from ...preparation.reader import READERS, ColumnReader
 from .script import Script
 from .source import UnwritableError, Verbatim, bracketed
@@ -104,3 +105,5 @@ def _require_writable(script: Script, plan: FitPlan) -> None:
     by_label = (n in LABEL_PARAMETERS and isinstance(v, dict) for n, v in walk(plan.model))
     if script.coded and any(by_label):
         raise UnwritableError("weights by label, where the labels must be coded")
+    if script.coded and Treatment.TARGET_MEANS in plan.preparation.actions.values():
+        raise UnwritableError("target encoding, where the labels must be coded")
