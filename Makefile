@@ -6,17 +6,17 @@ BIN := $(VENV)/bin
 NEWEST := .venv-newest
 OLDEST := .venv-oldest
 PIP := -m pip install --quiet --prefer-binary
-QUICK := -m pytest -n 2 -m "not slow and not browser"
+RUN := VENV=$(VENV) $(PYTHON) run.py
 # These need Jupyter, which is installed in the main environment only.
-CORE := $(QUICK) --ignore tests/browser --ignore tests/test_notebooks.py
+CORE := -m pytest -n 2 -m "not slow and not browser" --ignore tests/browser --ignore tests/test_notebooks.py
 
 .PHONY: demo test test-slow test-newest test-oldest check bench notebooks
 
-demo: $(VENV)/.demo
-	$(BIN)/jupyter lab notebooks/1-quick-start.ipynb $(LAB_FLAGS)
+demo:
+	$(RUN) demo $(LAB_FLAGS)
 
-test: $(VENV)/.dev
-	$(BIN)/python $(QUICK)
+test:
+	$(RUN) test
 
 test-slow: $(VENV)/.dev
 	$(BIN)/python -m pytest -m "slow or browser"
@@ -39,12 +39,8 @@ bench: $(NEWEST)/.ready
 notebooks: $(VENV)/.dev
 	$(BIN)/python -m tests.notebooks
 
-$(BIN)/python:
-	$(PYTHON) -m venv $(VENV)
-
-$(VENV)/.demo $(VENV)/.dev $(VENV)/.torch: $(VENV)/.%: pyproject.toml | $(BIN)/python
-	$(BIN)/python $(PIP) --editable ".[$*]"
-	touch $@
+$(VENV)/.dev $(VENV)/.torch: $(VENV)/.%: pyproject.toml
+	$(RUN) install $*
 
 $(NEWEST)/.ready: pyproject.toml
 	$(NEWEST_PYTHON) -m venv --clear $(NEWEST)

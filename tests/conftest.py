@@ -8,6 +8,7 @@ from sklearn import datasets
 import kfold_jupyter as kj
 from kfold_jupyter.engine.store import SHARED
 
+from .panels import live_panels
 from .shell import fresh_shell
 
 matplotlib.use("Agg")
@@ -62,3 +63,10 @@ def rng():
 def shell():
     with fresh_shell() as found:
         yield found
+
+
+@pytest.fixture
+def close_panels():
+    yield
+    for panel in live_panels():
+        panel.close()

@@ -35,7 +35,7 @@ def test_the_main_job(shell, penguins):
     models = [scaled(LogisticRegression()), RandomForestClassifier()]
     expected = kj.evaluate(models, penguins, "species", k=5, metric="f1", cache=False)
     pd.testing.assert_frame_equal(shell.names["result"].summary, expected.summary)
-    widget, *_, saved = (output.data for output in shell.output.outputs)
+    widget, *_, saved, _ = (output.data for output in shell.output.outputs)
     assert "application/vnd.jupyter.widget-view+json" in widget
     assert saved["text/plain"].startswith("LogisticRegression leads with F1 0.99")
     assert "<img" in saved["text/html"]
@@ -181,7 +181,7 @@ f"""
         shell.attempt(f"%%kfold iris target -o partial --n-jobs 1\n{body}"), KeyboardInterrupt
     )
     assert (shell.names["partial"].complete, shell.names["partial"].summary.folds[0]) == (False, 2)
-    assert "2 of 10 fits" in shell.output.outputs[-1].data["text/plain"]
+    assert "2 of 10 fits" in shell.output.outputs[-2].data["text/plain"]
 
 
 def test_help_covers_every_option(shell):

@@ -125,7 +125,7 @@ def test_workers_get_the_configuration_and_few_threads():
 def test_a_dying_worker_costs_only_its_own_fold():
     def crash_on_row_zero(rows):
         if len(rows) < 20 and rows.min() < 0:
-            os.kill(os.getpid(), signal.SIGKILL)
+            psutil.Process().kill()
         return rows
 
     models = {
@@ -252,21 +252,22 @@ def test_an_adaptive_cluster_is_waited_for():
 @pytest.mark.parametrize("has_proc", [True, False])
 def test_no_copy_of_the_data_outlives_a_kernel_killed_as_workers_start(tmp_path, has_proc):
     code = f"""
-import os, signal, kfold_jupyter as kj
+import os, kfold_jupyter as kj
 from kfold_jupyter.engine.backends import pool
 os.access = os.access if {has_proc} else lambda *_: False
-pool.POOL.lease = lambda: os.kill(os.getpid(), signal.SIGKILL)
+pool.POOL.lease = lambda: os._exit(9)
 kj.evaluate("tree", kj.load_example("iris"), "target", n_jobs=2)
 """
     environment = {**os.environ, "TMPDIR": str(tmp_path)}
     done = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True)
-    assert done.returncode == -signal.SIGKILL
+    assert done.returncode == 9
     until(lambda: not list(tmp_path.glob("kfold-*")), 20)
 
 
 SCRIPT = """
-import sys, time, pathlib, numpy as np, kfold_jupyter as kj
+import signal, sys, time, pathlib, numpy as np, kfold_jupyter as kj
 from tests.helpers import Witness
+signal.signal(signal.SIGINT, signal.default_int_handler)
 folder = pathlib.Path(sys.argv[1])
 X, y = np.arange(40.0)[:, None], np.arange(40.0)
 def stalls(X, y, test):
@@ -289,7 +290,6 @@ def stalled_script(tmp_path, n_jobs):
         stdout=subprocess.PIPE,
         text=True,
         start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
         env={**os.environ, "TMPDIR": str(tmp_path)},
     )
     until(lambda: len(pids(tmp_path / "log")) == n_jobs)
@@ -302,6 +302,7 @@ def assert_all_end(processes, folder):
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(os.name == "nt", reason="needs process groups")
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_an_interrupt_keeps_the_finished_folds(tmp_path, n_jobs):
     script, children = stalled_script(tmp_path, n_jobs)
@@ -337,7 +338,7 @@ def test_dask_survives_a_lost_worker(gapminder, tmp_path, monkeypatch):
     def dies_once(X, y, test):
         if 20 in test and not (tmp_path / "died").exists():
             (tmp_path / "died").touch()
-            os.kill(os.getpid(), signal.SIGKILL)
+            psutil.Process().kill()
         return test[:, 0]
 
     with (

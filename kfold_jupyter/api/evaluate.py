@@ -1,5 +1,6 @@
 """The one evaluator behind the function, the magic and the panel."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -17,10 +18,10 @@ from ..scoring.metrics.base import Metric
 from ..scoring.metrics.choice import checked_metrics, read_metrics, task_hint
 from ..scoring.score_table import ScoreTable
 from ..studies.study import Drive
-from ..views.code.script import Names
+from ..views.names import Names, name_in
 from ..views.report import Report
 from .progress import drive
-from .result import Result
+from .result import Result, needs_refit
 
 
 @dataclass
@@ -32,6 +33,9 @@ class Evaluation:
     names: Names
     remake: Callable[..., "Evaluation"]  # From other models and options, on the same data.
 
+    def __post_init__(self) -> None:
+        self._measured = self.metrics
+
     @classmethod
     def of(
         cls,
@@ -39,7 +43,7 @@ class Evaluation:
         X: Any,
         y: Any,
         options: Options,
-        names: Names = Names(),  # noqa: B008
+        names: Names,
         earlier: Problem | None = None,
         store: Store | None = None,
     ) -> "Evaluation":
@@ -62,7 +66,8 @@ class Evaluation:
                 break
             except MisreadError as misread:
                 problem = self.run.problem
-                specs, options = [plan.spec for plan in problem.plans], problem.options
+                specs = [plan.spec for plan in problem.plans]
+                options = problem.options.unchecked(metric=self.metrics or None)
                 if misread.outputs:
                     specs = with_outputs(specs, specs[misread.model], misread.outputs)
                 else:
@@ -72,11 +77,19 @@ class Evaluation:
                     self.run.mute()
         refuse_misread_codes(self.run)
 
+    def rescore(self, metric: Any) -> bool:
+        """Change the metrics, unless one needs the fitted models and was not measured."""
+        metrics = checked_metrics(read_metrics(metric), self.run.problem.data)
+        if needs_refit(self._measured, metrics):
+            return False
+        self.metrics = metrics
+        return True
+
     def report(self) -> Report:
-        return Report(ScoreTable(self.run.problem, self.run.held_out(), self.metrics))
+        return Report(ScoreTable(self.run.problem, self.run.held_out(), self.metrics), self.names)
 
     def result(self) -> Result:
-        return Result(self.report(), self.names)
+        return Result(self.report())
 
     def finish(self, drive: Drive) -> Result:
         try:
@@ -158,4 +171,5 @@ def evaluate(
     """
     given = locals()
     options = Options(**{name: given[name] for name in DEFAULTS})
-    return Evaluation.of(models, X, y, options).finish(drive)
+    names = Names(title=name_in(sys._getframe(1).f_globals, X))
+    return Evaluation.of(models, X, y, options, names).finish(drive)

@@ -27,4 +27,6 @@ def _bar(run: Run) -> Any:
     class Bar(tqdm):  # type: ignore[misc]
         monitor_interval = 0  # No helper thread is left behind.
 
-    return Bar(total=run.n_fits, initial=run.n_finished, unit="fit", leave=False, file=sys.stderr)
+    # A notebook paints stderr red, and would keep the stripe when the bar has gone.
+    file = sys.stdout if "ipykernel" in sys.modules else sys.stderr
+    return Bar(total=run.n_fits, initial=run.n_finished, unit="fit", leave=False, file=file)

@@ -19,15 +19,15 @@ from ..models.naming import BASELINE
 from ..scoring import frames
 from ..scoring.comparison import Contrast
 from ..scoring.metrics.adapters import measures_for
+from ..scoring.metrics.base import Metric
 from ..scoring.metrics.choice import checked_metrics, read_metrics
 from ..scoring.score_table import ScoreTable
 from ..studies import choose_k, importance, learning_curve, permutation_test, versus_holdout
 from ..views import sentences
 from ..views.code.program import sklearn_code
-from ..views.code.script import Names
 from ..views.latex import report_latex
 from ..views.report import Report
-from ..views.text import report_text
+from ..views.text import printable, report_text
 from .progress import drive
 from .study import Study, run_study
 
@@ -45,15 +45,14 @@ class Result:
 
     _board: ScoreTable
     _report: Report
-    _names: Names
 
-    def __init__(self, report: Report, names: Names) -> None:
-        vars(self).update(_board=report.board, _report=report.settled(), _names=names)
+    def __init__(self, report: Report) -> None:
+        vars(self).update(_board=report.board, _report=report.settled())
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         """A cell of training code holds modules and the notebook's functions, which need more."""
         if any(getattr(plan.model, "takes_fold", False) for plan in self._board.problem.plans):
-            return _from_bytes, (cloudpickle.dumps((self._report, self._names)),)
+            return _from_bytes, (cloudpickle.dumps(self._report),)
         return super().__reduce_ex__(protocol)
 
     def __setattr__(self, name: str, value: Any) -> NoReturn:
@@ -118,7 +117,7 @@ class Result:
 
     def with_metric(self, metric: Any) -> "Result":
         """The same predictions under other metrics. Only a scorer that needs the model refits."""
-        return Result(with_metrics(self._board, metric), self._names)
+        return Result(with_metrics(self._report, metric))
 
     def plot(
         self, kind: str = "scores", model: str | None = None, ax: "Axes | None" = None
@@ -181,7 +180,7 @@ class Result:
         text = page(self._report)
         if path is not None:
             Path(path).write_text(text, encoding="utf-8")
-        return text
+        return text if path is None else _SavedPage(text)
 
     def to_latex(self) -> str:
         """The ranking as a LaTeX table that needs no package."""
@@ -189,14 +188,14 @@ class Result:
 
     def to_code(self) -> str:
         """Plain scikit-learn code that leaves the same fold scores in ``scores``."""
-        return sklearn_code(self._board, self._names)
+        return sklearn_code(self._board, self._report.names).text
 
     def describe(self) -> str:
         """A methods paragraph for a paper."""
         return sentences.methods(self._board)
 
     def __repr__(self) -> str:
-        return report_text(self._report)
+        return printable(report_text(self._report))
 
     def _repr_html_(self) -> str:
         from ..views.html import lead_pictures, part
@@ -204,18 +203,31 @@ class Result:
         return str(part("report", self._report, lead_pictures(self._board)))
 
 
+class _SavedPage(str):
+    """A page that does not fill the cell when it is the last value there."""
+
+    def __repr__(self) -> str:
+        return f"<HTML report, {len(self):,} characters>"
+
+
 def _from_bytes(pickled: bytes) -> Result:
-    return Result(*pickle.loads(pickled))
+    return Result(pickle.loads(pickled))
 
 
-def with_metrics(board: ScoreTable, metric: Any) -> Report:
+def needs_refit(known: list[Metric], wanted: list[Metric]) -> bool:
+    """Whether a metric needs the fitted models, and was not measured when they were there."""
+    measured = measures_for(known, None)
+    return any(measured.get(name) != each for name, each in measures_for(wanted, None).items())
+
+
+def with_metrics(report: Report, metric: Any) -> Report:
+    board = report.board
     own = {each.name: each for each in board.asked if each.is_own}
     listed = metric if isinstance(metric, list | tuple) else [metric]
     if any(isinstance(each, str) and each in own for each in listed):
         metric = [own.get(each, each) if isinstance(each, str) else each for each in listed]
     metrics, held = checked_metrics(read_metrics(metric), board.data), board.held
-    wanted, known = measures_for(metrics, None), measures_for(board.asked, None)
-    if any(known.get(name) != measure for name, measure in wanted.items()):
+    if needs_refit(board.asked, metrics):
         drive(run := Run(board.problem, measures_for(metrics, board.data.weights)))
         held = run.held_out()
-    return Report(ScoreTable(board.problem, held, metrics))
+    return Report(ScoreTable(board.problem, held, metrics), report.names)

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -51,6 +52,8 @@ class Generators:
         self._seed = seed
         self._turn = threading.Lock()
         self._never_draw: set[Hashable] = set()
+        self.were_used: bool | None = None  # None until a fit has run in this process.
+        self.are_needed = True  # If not, a thread leaves them alone for the user's running cell.
 
     def __reduce__(self) -> tuple[type, tuple[int]]:
         return Generators, (self._seed,)
@@ -65,13 +68,21 @@ class Generators:
         np.random.seed(self._seed)
         try:
             yield
+            self.were_used = self.were_used or np.random.random() != self._first_draw
         finally:
             np.random.set_state(before)
+
+    @cached_property
+    def _first_draw(self) -> float:
+        return np.random.RandomState(self._seed).random()
 
     @contextmanager
     def for_own_code(self, step: Hashable = None, draws: Draws | None = None) -> Iterator[Draws]:
         """Threads take turns, unless an earlier fit has shown that `step` draws nothing."""
         after = Draws(draws.states if draws else None)
+        if not (self.are_needed or on_main_thread()):
+            yield after
+            return
         while not self._turn.acquire(timeout=0.02):
             if step in self._never_draw:
                 yield after
@@ -87,6 +98,8 @@ class Generators:
             after.states = RandomStates.current()
             if after.states.equals(start):
                 self._never_draw.add(step)
+            else:
+                self.were_used = True
         finally:
             before.restore()
             self._turn.release()

@@ -1,6 +1,7 @@
 """The CPUs and memory that this process may really use."""
 
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -9,10 +10,10 @@ import joblib
 
 from .errors import InputError
 
-_CONTAINER_FILES = (
-    ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory.stat", "anon"),
-    ("/sys/fs/cgroup/memory/memory.limit_in_bytes", "/sys/fs/cgroup/memory/memory.stat", "rss"),
-)
+_CGROUPS, _OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+# For versions 2 and 1: the controller, its file of the limit, and its field of the usage.
+_LIMITS = (("", "memory.max", "anon"), ("memory", "memory.limit_in_bytes", "total_rss"))
+_ADDRESS_SPACE = 2**32  # Of WebAssembly, the one platform without psutil.
 COPIES_IN_A_FIT = 3  # About how many times over a fit holds its data.
 _ALWAYS_FITS = 64 * 2**20
 
@@ -24,18 +25,30 @@ def cpu_count() -> int:
 
 def free_memory() -> int:
     """Bytes still available, under the container's limit and the process's own."""
-    import psutil
-
-    room = [psutil.virtual_memory().available]
-    for limit, usage, field in _CONTAINER_FILES:
-        with suppress(OSError, ValueError, KeyError):
-            used = dict(line.split() for line in Path(usage).read_text().splitlines())
-            room.append(int(Path(limit).read_text()) - int(used[field]))
+    try:
+        import psutil
+    except ImportError:
+        return _ADDRESS_SPACE
+    room = [psutil.virtual_memory().available, *_room_in_cgroups()]
     if sys.platform == "linux":
         process = psutil.Process()
         if (cap := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
             room.append(cap - process.memory_info().vms)
     return max(0, int(min(room)))
+
+
+def _room_in_cgroups() -> Iterator[int]:
+    """A limit may be set on this process's group or on any above it."""
+    own = {}
+    with suppress(OSError):
+        entries = (line.split(":", 2) for line in _OWN_CGROUPS.read_text().splitlines())
+        own = {name: path for _, names, path in entries for name in names.split(",")}
+    for controller, limit, field in _LIMITS:
+        path = Path(own.get(controller, "").lstrip("/"))
+        for folder in (_CGROUPS / controller / each for each in (path, *path.parents)):
+            with suppress(OSError, ValueError, KeyError):
+                used = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))
+                yield int((folder / limit).read_text()) - int(used[field])
 
 
 def require_memory(size: float, purpose: str, remedy: str) -> None:

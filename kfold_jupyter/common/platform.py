@@ -6,10 +6,8 @@ import sys
 import sysconfig
 from functools import cache
 
-IS_COLAB = "google.colab" in sys.modules
 # Colab cannot update widgets from a thread, and Pyodide has no threads.
-HAS_THREADS = not IS_COLAB and sys.platform != "emscripten"
-IGNORES_STYLE_SHEETS = IS_COLAB or "VSCODE_PID" in os.environ
+HAS_THREADS = "google.colab" not in sys.modules and sys.platform != "emscripten"
 
 
 def is_installed(file: object) -> bool:

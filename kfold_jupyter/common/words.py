@@ -1,5 +1,7 @@
 """Phrases that messages and reports share."""
 
+import math
+import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -12,12 +14,30 @@ def show(value: object, limit: int = 70) -> str:
     return shorten(repr(value) if isinstance(value, str) else " ".join(repr(value).split()), limit)
 
 
-def shorten(text: str, limit: int) -> str:
+def shorten(text: str, limit: int, head: int | None = None) -> str:
     """Cut the middle, since names that belong together mostly differ at the end."""
     if len(text) <= limit:
         return text
-    head = (limit - 1) // 2
-    return f"{text[:head]}…{text[head + 1 - limit :]}"
+    head = (limit - 1) // 2 if head is None else head
+    return f"{text[:head]}…{text[len(text) + head + 1 - limit :]}"
+
+
+def shorten_each(texts: Iterable[object], limit: int) -> list[str]:
+    """Short labels that are as distinct as the texts: the cut moves, or else the limit gives."""
+    whole = [str(text) for text in texts]
+    for room in range(limit, 4 * limit, 4):
+        heads = sorted(range(room), key=lambda head: abs(head - (room - 1) // 2))
+        for head in heads:
+            short = [shorten(text, room, head) for text in whole]
+            if len(set(short)) == len(set(whole)):
+                return short
+    return whole
+
+
+def natural_key(text: str) -> list[tuple[float, str]]:
+    """Sorts "class 9" before "class 10"."""
+    parts = re.findall(r"(^-?\d+\.?\d*|\d+)|(\D+)", text.casefold())
+    return [(float(number) if number else math.inf, word) for number, word in parts]
 
 
 def listing(items: Iterable[object], limit: int = 5, joiner: str = "and") -> str:

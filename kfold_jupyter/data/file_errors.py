@@ -1,6 +1,7 @@
 """Signs that a file was misread: a wrong separator or header, a row that is not data."""
 
 import re
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from .columns import is_numeric
 from .numbers import number_notation
 from .readers import as_number
 
+SEPARATORS = {"semicolon": ";", "tab": "\t", "bar": "|", "comma": ","}
 _TOTAL = re.compile(r"\s*(grand |sub)?(totals?|sum)\s*:?\s*", re.IGNORECASE)
 
 
@@ -57,30 +59,49 @@ def _refuse_totals(frame: pd.DataFrame) -> None:
                 )
 
 
-def misread_file(frame: pd.DataFrame, wanted: Any) -> str:
+@dataclass(frozen=True)
+class Misreading:
+    cause: str
+    in_code: str
+    in_panel: str
+    is_doubtful: bool = False
+
+    @property
+    def for_code(self) -> str:
+        return f"{self.cause}. {self.in_code}."
+
+
+def misread_file(frame: pd.DataFrame, wanted: Any = None) -> Misreading | None:
     """Recognise what a wrong separator or header row leaves behind."""
     names = [str(name) for name in frame.columns]
-    for mark, word in ((";", "semicolons"), ("\t", "tabs"), ("|", "bars"), (",", "commas")):
+    for word, mark in SEPARATORS.items():
         if len(names) == 1 and mark in names[0] and not names[0].startswith("sep="):
-            return (
-                f"The table is one column full of {word}, so the file was read with the wrong "
-                f"separator. Read it with sep={mark!r}."
+            return Misreading(
+                f"The table is one column full of {word}s, so the file was read with the wrong "
+                "separator",
+                f"Read it with sep={mark!r}",
+                f"Set Separator to {word}",
             )
     top = frame.head(20).reset_index(allow_duplicates=True).astype(str)
-    below = (top.map(lambda cell: str(cell).strip()) == str(wanted)).to_numpy().any()
+    cells = top.map(lambda cell: str(cell).strip())
+    below = wanted is not None and (cells == str(wanted)).to_numpy().any()
     unnamed = sum(name.startswith("Unnamed") for name in names) >= max(2, len(names)) / 2
     if below or (unnamed and len(names) > 2) or names[0].startswith("sep="):
         sign = f"{show(wanted)} stands in a row of data" if below else "Most columns are Unnamed"
-        return (
-            f"{sign}, so the file was read with the wrong header row. Skip the lines above the "
-            "header with skiprows= or header=."
+        return Misreading(
+            f"{sign}, so the file was read with the wrong header row",
+            "Skip the lines above the header with skiprows= or header=",
+            "Set Header row to the line that holds the column names",
         )
     if len(names) == 1 and len(names[0].split()) > 1 and str(wanted) in names[0].split():
-        return r"The file was read with the wrong separator. Read it with sep=r'\s+'."
+        cause = "The file was read with the wrong separator"
+        return Misreading(cause, r"Read it with sep=r'\s+'", "Set Separator to spaces")
     numbers = [name for name in names if number_notation(pd.Series([name]), np.ones(1))]
     if len(numbers) > len(names) / 2 and isinstance(frame.columns[0], str):
-        return (
-            "Most column names are numbers, so the file may have no header row. Read it with "
-            "header=None and names=[...]."
+        return Misreading(
+            "Most column names are numbers, so the file may have no header row",
+            "Read it with header=None and names=[...]",
+            "If so, set Header row to 0",
+            is_doubtful=True,
         )
-    return ""
+    return None

@@ -74,6 +74,14 @@ class Table:
         place_of = {name: place for place, name in enumerate(self.names)}
         return [place_of[name] for name in names]
 
+    def equals(self, other: "Table") -> bool:
+        if type(self.rows) is not type(other.rows) or self.rows.shape != other.rows.shape:
+            return False
+        if sparse.issparse(self.rows):
+            return not (self.rows != other.rows).nnz
+        ours, theirs = (t.rows if t.named else pd.Series(t.rows.ravel()) for t in (self, other))
+        return bool(ours.equals(theirs))
+
     def take(self, positions: Array) -> "Table":
         return replace(self, rows=take_rows(self.rows, positions))
 
@@ -103,7 +111,8 @@ class Table:
                 f"{role}={show(name)} names a column, but X is an array without column names. "
                 "Pass a frame, or the values themselves."
             )
-        advice = misread_file(self.rows, name) or suggest(name, self.names, "columns")
+        misread = misread_file(self.rows, name)
+        advice = misread.for_code if misread else suggest(name, self.names, "columns")
         raise InputError(f"{role}={show(name)} is not a column of the table. {advice}")
 
     def vector(self, given: Any, role: str) -> tuple[pd.Series, Any]:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..common.errors import InputError, suggest
 from ..common.types import CLASSIFICATION, REGRESSION, Array
-from ..common.words import listing, show
+from ..common.words import listing, natural_key, show
 from .columns import NUMBER_OBJECTS, Column, Kind, is_numeric, read_column, sorted_levels
 from .notation import MISSING_MARKS, MISSING_SYMBOLS, Notation, expression, title_of
 from .readers import as_number
@@ -46,6 +46,14 @@ class Target:
     @property
     def class_names(self) -> list[str]:
         return [] if self.classes is None else [str(label) for label in self.classes.tolist()]
+
+    @cached_property
+    def order(self) -> Array:
+        """The codes in the order in which people expect the classes."""
+        if self.ranks is not None and self.n_classes > 2:
+            return np.argsort(self.ranks)
+        names = self.class_names
+        return np.array(sorted(range(self.n_classes), key=lambda code: natural_key(names[code])))
 
     @cached_property
     def class_counts(self) -> Array:

@@ -30,10 +30,7 @@ def library_key(plan: FitPlan, data: Dataset) -> str | None:
 
 def own_code_key(plan: FitPlan, data: Dataset) -> str | None:
     """From the code and all that it refers to. It holds for one table, and cannot see files."""
-    try:
-        code = hashlib.sha256(dumps_with_user_code(plan.spec.model)).hexdigest()
-    except Exception as error:  # Pickling runs the user's code.
-        log.debug("%s is not reused, since it cannot be pickled: %r", plan.name, error)
+    if (code := code_digest(plan.spec.model)) is None:
         return None
     return _key(
         plan,
@@ -46,6 +43,14 @@ def own_code_key(plan: FitPlan, data: Dataset) -> str | None:
         ),
         code,
     )
+
+
+def code_digest(model: Any) -> str | None:
+    try:
+        return hashlib.sha256(dumps_with_user_code(model)).hexdigest()
+    except Exception as error:  # Pickling runs the user's code.
+        log.debug("A %s is not reused, since it cannot be pickled: %r", type(model), error)
+        return None
 
 
 def fold_key(fold: Fold) -> str:

@@ -20,6 +20,7 @@ class Reuse:
         self._slots: dict[int, tuple[Store, str] | None] = {}
         self._fold_keys: dict[int, str] = {}
         self._unsaved: list[Outcome] = []
+        self._fitted: set[int] = set()
 
     def find(self, model: int, folds: Iterable[int]) -> Iterator[Outcome]:
         if slot := self._slot(model):
@@ -27,7 +28,20 @@ class Reuse:
                 if found := slot[0].get(self._key(slot[1], fold)):
                     yield replace(found, model=model, folds=fold, reused=True)
 
+    def may_draw(self, models: Iterable[int]) -> bool:
+        """Whether any may use the global random generators, by what earlier runs showed."""
+        known, plans = self._private.draws if self._private else {}, self._problem.plans
+        return any(
+            known.get(plans[n].name, not isinstance(plans[n].spec.model, str)) for n in models
+        )
+
+    def note_draws(self, were_used: bool | None) -> None:
+        if self._private and were_used is not None:
+            for name in (self._problem.plans[model].name for model in self._fitted):
+                self._private.draws[name] = were_used or self._private.draws.get(name, False)
+
     def add(self, outcome: Outcome) -> None:
+        self._fitted.add(outcome.model)
         if not outcome.failure and (slot := self._slot(outcome.model)):
             if slot[0] is SHARED:
                 self._put(slot, outcome)

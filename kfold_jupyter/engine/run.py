@@ -52,6 +52,7 @@ class Run:
         splits, classify = problem.splits, bool(problem.data.target.n_classes)
         self._held = [HeldOut.empty(splits, classify) for _ in problem.plans]
         self._first_failure: Outcome | None = None
+        self.has_fitted = False  # Whether any fit came from a stream, and not from the store.
         # Only predictions are stored, and a measure needs the fitted model.
         options = replace(problem.options, cache=False) if measures else problem.options
         self._reuse = Reuse(replace(problem, options=options), store)
@@ -95,6 +96,7 @@ class Run:
         if not (tasks := self._tasks()):
             return
         import_torch_if_used(self._job)
+        self._job.generators.are_needed = not background or self._reuse.may_draw(self._job.chains)
         try:
             with closing(backend_for(self._job, self.problem.options, background)) as backend:
                 backend.submit(tasks)
@@ -103,10 +105,19 @@ class Run:
                         self._record(outcome, background)
                     yield
         finally:
+            self._reuse.note_draws(self._job.generators.were_used)
             # In the background, the user may have changed the code meanwhile.
             self._reuse.save_own_code(rehash=not background)
         if self._first_failure and not any(held.done.any() for held in self._held):
             raise self._explained(self._first_failure)
+
+    def take_over(self, earlier: "Run") -> None:
+        """Carry on from the fits of a run that has the same folds and equal models."""
+        if earlier.pending.keys() == self.pending.keys():
+            for number in self._job.chains:
+                self._held[number] = earlier._held[number]
+            self.has_fitted = earlier.has_fitted
+            self._start_counting()
 
     def mute(self) -> None:
         """Show nothing of what the first fold prints."""
@@ -154,6 +165,7 @@ class Run:
         self._held[outcome.model].record(outcome, self.problem.splits)
         self._reuse.add(outcome)
         self.n_finished += 1
+        self.has_fitted = True
 
     def _explained(self, outcome: Outcome) -> BaseException:
         """The user's model raises its own error. If ours cannot cope, the data are the cause."""

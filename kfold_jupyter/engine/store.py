@@ -15,6 +15,7 @@ class Store:
         self._entries: OrderedDict[str, Outcome] = OrderedDict()
         self._size = 0
         self._lock = threading.Lock()
+        self.draws: dict[str, bool] = {}  # By model, whether it used the global random generators.
 
     def get(self, key: str) -> Outcome | None:
         with self._lock:

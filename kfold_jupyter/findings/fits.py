@@ -92,7 +92,7 @@ def heavy_tails(board: ScoreTable) -> Iterator[Finding]:
 
 def imbalance(board: ScoreTable) -> Iterator[Finding]:
     target = board.target
-    if not target.imbalanced:
+    if not target.imbalanced or board.metric.name != "accuracy":
         return
     counts = target.class_counts
     rarest = show(target.labels(counts.argmin()))
@@ -100,8 +100,7 @@ def imbalance(board: ScoreTable) -> Iterator[Finding]:
         f"Only {100 * counts.min() / counts.sum():.2g}% of rows are {rarest}. Always guessing the "
         f"commonest class has accuracy {counts.max() / counts.sum():.3f}."
     )
-    change = {"metric": "balanced_accuracy"} if board.metric.name == "accuracy" else {}
-    yield Finding("imbalance", target.name, message, "Do not judge by accuracy.", change)
+    yield Finding("imbalance", target.name, message, change={"metric": "balanced_accuracy"})
 
 
 def fit_warning(board: ScoreTable) -> Iterator[Finding]:

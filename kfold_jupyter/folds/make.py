@@ -174,10 +174,14 @@ def _partitions(structure: Structure, k: int, stratify: bool, folding: Folding) 
     generator = None if seed is None else np.random.RandomState(seed)
     splitter = kind(k, shuffle=bool(folding.shuffle), random_state=seed)
     tests: list[Array] = []
+    n_dealt = 0
     for _ in range(folding.repeats):
         drawn = _draw(kind(k, shuffle=bool(folding.shuffle), random_state=generator), structure)
         if drawn is None:
-            drawn, splitter = _deal_groups(structure, k, stratify, generator), None
+            assert structure.groups is not None
+            classes = structure.classes if stratify else None
+            drawn, splitter = deal_groups(structure.groups, classes, k, generator), None
+            n_dealt += 1
         tests += drawn
     if folding.repeats > 1:
         repeated = getattr(sk, f"Repeated{kind.__name__}", None) if not grouped else None
@@ -193,6 +197,7 @@ def _partitions(structure: Structure, k: int, stratify: bool, folding: Folding) 
         title=title + (", unshuffled" if seed is None else ""),
         remark=remark,
         splitter=splitter,
+        n_dealt=n_dealt,
     )
 
 
@@ -212,16 +217,16 @@ def _draw(splitter: Any, structure: Structure) -> list[Array] | None:
     return tests if all(map(len, tests)) else None
 
 
-def _deal_groups(
-    structure: Structure, k: int, stratify: bool, generator: np.random.RandomState | None
+def deal_groups(
+    groups: Array, classes: Array | None, k: int, generator: np.random.RandomState | None
 ) -> list[Array]:
     """Deal groups out like cards, sorted so that similar groups land in different folds."""
-    groups, classes = structure.groups, structure.classes
-    assert groups is not None
+    groups = np.unique(groups, return_inverse=True)[1]
     sizes = np.bincount(groups)
     keys = [np.arange(len(sizes)) if generator is None else generator.permutation(len(sizes))]
     keys.append(np.log2(sizes).astype(int))
-    if stratify and classes is not None:
+    if classes is not None:
+        classes = np.unique(classes, return_inverse=True)[1]
         rarity = np.argsort(np.argsort(-np.bincount(classes)))
         rarest = np.zeros(len(sizes), dtype=int)
         np.maximum.at(rarest, groups, rarity[classes])

@@ -33,6 +33,7 @@ class Splits:
     title: str = ""
     remark: str = ""
     splitter: Any = None  # A scikit-learn splitter that gives the same folds, if there is one.
+    n_dealt: int = 0  # The repeats that `deal_groups` made.
     over_times: bool = False  # That splitter runs over the distinct times, and not the rows.
 
     @classmethod

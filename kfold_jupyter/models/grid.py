@@ -61,7 +61,8 @@ def grid(
         raise too_many_fits(2 * len(combinations))
     known = _parameter_names(estimator)
     settings = list(combinations)
-    names = unique_names([settings_text(each) or "default" for each in settings])
+    tries = ([settings_text(each, n) or "default" for each in settings] for n in (4, 6, 9, 17))
+    names = unique_names(max(tries, key=lambda texts: len(set(texts))))
     found: dict[str, Estimator] = {}
     base, identity = unfitted_copy(estimator), fingerprint(estimator).key
     for name, each in zip(names, settings, strict=True):

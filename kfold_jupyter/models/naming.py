@@ -58,17 +58,21 @@ def unique_names(names: list[str]) -> list[str]:
     return list(taken)[1:]
 
 
-def settings_text(settings: Mapping[str, Any]) -> str:
+def settings_text(settings: Mapping[str, Any], digits: int = 4) -> str:
     short = [key.rpartition("__")[2] for key in settings]
     keys = short if len(set(short)) == len(short) else list(settings)
-    values = map(value_text, settings.values())
+    values = (value_text(value, digits) for value in settings.values())
     return ", ".join(f"{key}={value}" for key, value in zip(keys, values, strict=True))
 
 
-def value_text(value: Any) -> str:
+def value_text(value: Any, digits: int = 4) -> str:
     if isinstance(value, float):
-        return f"{value:.4g}"
-    return _step_name(last_step(value), brief=True) if hasattr(value, "fit") else show(value, 30)
+        return f"{value:.{digits}g}"
+    return (
+        _step_name(last_step(value), brief=True)
+        if hasattr(value, "fit")
+        else show(value, 8 * digits)
+    )
 
 
 def _step_name(step: Any, brief: bool) -> str:

@@ -447,6 +447,15 @@ def draws_in_c(model: Estimator) -> bool:
     )
 
 
+def uses_gpu(model: Estimator) -> bool:
+    """Several such fits at once would fight over the card's memory."""
+    return any(
+        name in ("device", "device_type", "task_type", "tree_method")
+        and str(value).lower().startswith(("cuda", "gpu", "mps"))
+        for name, value in _settings(model)
+    )
+
+
 def draws_rows(part: Estimator) -> bool:
     """Whether it fits its parts on rows of its own choosing."""
     drawers = ("BaseBagging", "AdaBoostRegressor", "RUSBoostClassifier", "RANSACRegressor")

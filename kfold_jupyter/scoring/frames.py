@@ -127,32 +127,35 @@ def tuned_metric(search: Any, target: Target, its_positive: int | None = None) -
 
 
 def worst_rows(board: ScoreTable, n: int, model: str) -> pd.DataFrame:
-    """By absolute error, or by the probability withheld from the true class."""
+    """By absolute error, or by the probability withheld from the true class.
+
+    A row that was tested several times gets the mean of its predictions.
+    """
     require_count("n", n, 1)
     estimation, data = board.estimation(model), board.data
     sample, rows = estimation.sample, board.splits.tested[estimation.entries]
-    found, entries = sample.prediction, np.arange(len(rows))
+    found, truth, tests = sample.prediction, data.target.values, np.bincount(rows, None, len(data))
+
+    def mean(values: Array) -> Array:
+        return np.asarray(np.bincount(rows, values, len(data)) / np.maximum(tests, 1))
+
     if not data.target.n_classes:
-        miss = np.abs(found.values - sample.truth)
+        miss = np.abs(mean(found.values) - truth)
     elif found.proba is not None:
-        miss = 1 - found.proba[entries, sample.truth]
+        miss = mean(1 - found.proba[np.arange(len(rows)), sample.truth])
     else:
-        miss = (found.values != sample.truth).astype(float)
-    tests = np.bincount(rows, minlength=len(data))
-    mean_miss = np.bincount(rows, miss, len(data)) / np.maximum(tests, 1)
-    worst = np.argsort(-np.where(tests > 0, mean_miss, -1), kind="stable")[
-        : min(n, (tests > 0).sum())
-    ]
-    mine = np.flatnonzero(np.isin(rows, worst))
-    entry_of = {rows[entry]: entry for entry in mine[np.argsort(miss[mine], kind="stable")]}
-    chosen = np.array([entry_of[row] for row in worst], dtype=int)
+        miss = mean(found.values != sample.truth)
+    worst = np.argsort(-np.where(tests > 0, miss, -1), kind="stable")[: min(n, (tests > 0).sum())]
+    mine = np.isin(rows, worst)
+    by_row = pd.Series(found.values[mine]).groupby(rows[mine])
+    usual = by_row.agg(lambda codes: codes.mode()[0]) if data.target.n_classes else by_row.mean()
     positions = data.positions[worst]
     table = pd.DataFrame(
         {
             "row": positions,
-            "y_true": data.target.labels(sample.truth[chosen]),
-            "y_pred": data.target.labels(found.values[chosen]),
-            "error": mean_miss[worst],
+            "y_true": data.target.labels(truth[worst]),
+            "y_pred": data.target.labels(usual.reindex(worst).to_numpy()),
+            "error": miss[worst],
         }
     )
     if data.given.tabular:

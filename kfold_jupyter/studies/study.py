@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..common.errors import InputError
 from ..engine.run import Run
+from ..folds.make import Structure
 from ..folds.splits import Splits
 from ..models.naming import BASELINE
 from ..problem.problem import Problem
@@ -55,6 +56,10 @@ class StudyContext:
     @property
     def model(self) -> str:
         return self.problem.plans[0].name
+
+    @property
+    def most_folds(self) -> int:
+        return Structure.of(self.problem.data).most_folds()[0]
 
     @property
     def reshuffles(self) -> bool:

@@ -41,29 +41,31 @@ def _greek(letter: str) -> str:
 
 
 def report_latex(report: Report) -> str:
-    sheet, board = report.scores, report.board
-    extras = report.metrics.headers[2 : 1 + len(board.asked)]
-    lines = [_line([*sheet.headers[:4], *extras]), r"\hline"]
-    for row, more in zip(sheet.rows, report.metrics.rows, strict=True):
-        name = row.cells[0] + (f" ({row.note})" if row.note else "")
-        lines.append(_line([name, *row.cells[1:4], *more.cells[2 : 2 + len(extras)]], row.leads))
+    board = report.board
     caption = f"Cross-validation on {len(board.data):,} rows: {board.splits.title}."
     if board.splits.n_tested < len(board.data):
         caption += f" {board.splits.n_tested:,} of them were tested."
-    return "\n".join(
-        [
-            r"\begin{table}",
-            r"\centering",
-            rf"\caption{{{escape(caption)}}}",
-            rf"\begin{{tabular}}{{l{'r' * (3 + len(extras))}}}",
-            r"\hline",
-            *lines,
-            r"\hline",
-            r"\end{tabular}",
-            r"\end{table}",
-            "",
-        ]
-    )
+    start = [r"\begin{table}", r"\centering", rf"\caption{{{escape(caption)}}}"]
+    return "\n".join([*start, _ranking(report), r"\end{table}", ""])
+
+
+def printed_report(report: Report) -> str:
+    """For a notebook's PDF, in the run of its text."""
+    notes = [*report.failures, *(f"{f.message} {f.fix}" for f in report.leading_findings)]
+    head = [rf"\textbf{{{escape(report.sentence)}}}", *map(escape, [report.settings, *notes])]
+    paragraphs = [*head, _ranking(report), *map(escape, report.remarks)]
+    return "".join(f"\\par\\medskip\\noindent {text}\n" for text in paragraphs)
+
+
+def _ranking(report: Report) -> str:
+    sheet = report.scores
+    extras = report.metrics.headers[2 : 1 + len(report.board.asked)]
+    lines = [r"\hline", _line([*sheet.headers[:4], *extras]), r"\hline"]
+    for row, more in zip(sheet.rows, report.metrics.rows, strict=True):
+        name = row.cells[0] + (f" ({row.note})" if row.note else "")
+        lines.append(_line([name, *row.cells[1:4], *more.cells[2 : 2 + len(extras)]], row.leads))
+    start = rf"\begin{{tabular}}{{l{'r' * (3 + len(extras))}}}"
+    return "\n".join([start, *lines, r"\hline", r"\end{tabular}"])
 
 
 def _line(cells: list[str], bold: bool = False) -> str:

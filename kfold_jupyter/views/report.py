@@ -16,8 +16,10 @@ from ..scoring.metrics.base import Direction, Metric
 from ..scoring.score_table import ScoreTable
 from . import sentences
 from .colours import model_colours
+from .names import Names
 
 MOST_MODELS_SHOWN = 30
+_LEADING_FINDINGS, _MOST_FINDINGS_SHOWN = 3, 50
 _ARROWS = {Direction.HIGHER: "↑", Direction.LOWER: "↓"}
 
 
@@ -55,12 +57,12 @@ def _heading(metric: Metric) -> str:
 
 
 class Report:
-    def __init__(self, board: ScoreTable) -> None:
-        self.board = board
+    def __init__(self, board: ScoreTable, names: Names) -> None:
+        self.board, self.names = board, names
 
     def __reduce__(self) -> tuple[object, ...]:
         known = {"corrected": self.corrected} if "corrected" in vars(self) else {}
-        return Report, (self.board,), known
+        return Report, (self.board, self.names), known
 
     def settled(self) -> "Report":
         """Score the user's own metrics now, since what they refer to may change."""
@@ -85,16 +87,27 @@ class Report:
         return findings(self.board)
 
     @cached_property
+    def leading_findings(self) -> list[Finding]:
+        """The gravest, and any that one click mends."""
+        chosen = enumerate(self.findings[:_MOST_FINDINGS_SHOWN])
+        return [found for place, found in chosen if place < _LEADING_FINDINGS or found.change]
+
+    @cached_property
     def sentence(self) -> str:
         return sentences.verdict(self.board, self.contrasts)
 
     @cached_property
     def settings(self) -> str:
-        return sentences.settings(self.board)
+        return sentences.settings(self.board, self.names)
 
     @cached_property
     def remarks(self) -> list[str]:
-        found = sentences.remarks(self.board, self.corrected)
+        return sentences.remarks(self.board, self.corrected)
+
+    @cached_property
+    def details(self) -> list[str]:
+        """How the run went, which calls for no action."""
+        found = sentences.details(self.board)
         if sentences.repeats_would_help(self.board, self.contrasts):
             found.append("Five repeats (--repeats 5) would narrow the intervals by about a fifth.")
         return found
@@ -102,10 +115,6 @@ class Report:
     @cached_property
     def failures(self) -> list[str]:
         return sentences.failures(self.board)
-
-    @cached_property
-    def treatment(self) -> list[str]:
-        return sentences.treatment(self.board)
 
     @cached_property
     def scores(self) -> Sheet:
@@ -160,8 +169,9 @@ class Report:
     def _note(self, name: str, found: Estimate) -> str:
         splits, held = self.board.splits, self.board.held[name]
         if not held.complete:
-            state = "failed" if held.n_finished == len(splits) else "partial"
-            return f"{state}, {held.done.sum():,} of {len(splits):,} folds"
+            if held.n_finished == len(splits):
+                return f"failed in {len(held.failures):,} of {len(splits):,} folds"
+            return f"partial, {held.done.sum():,} of {len(splits):,} folds"
         if found.reason:
             return shorten(found.reason, 120)
         if len(found.defined) < len(splits) and not splits.leaves_one_out:

@@ -18,6 +18,7 @@ from ..scoring import frames
 from ..scoring.comparison import WORSE, Contrast
 from ..scoring.metrics.base import Metric, Shape
 from ..scoring.score_table import ScoreTable
+from .names import Names
 
 _MOST_REMARKS_OF_A_KIND = 3
 
@@ -71,12 +72,21 @@ def rows_tested(board: ScoreTable) -> str:
     return rows if tested == len(board.data) else f"{tested:,} of {rows} tested"
 
 
-def settings(board: ScoreTable) -> str:
+def subject(board: ScoreTable, names: Names) -> str:
+    """The target and the table, as far as they have names."""
+    data = board.data
+    is_column = data.left_out.get(data.target.name) is LeftOut.TARGET and data.given.named
+    target = data.target.name if is_column or not names.target else names.target
+    parts = ("" if target is None else target, names.title or names.data)
+    return " in ".join(shorten(text, 60) for part in parts if (text := str(part)))
+
+
+def settings(board: ScoreTable, names: Names) -> str:
     data, target, options = board.data, board.target, board.problem.options
     sizes = [target.task, rows_tested(board), count(_n_features(board), "feature")]
     if target.n_classes:
         sizes.append(f"{target.n_classes:,} classes")
-    parts = [", ".join(sizes), f"{board.splits.title}, seed {options.seed}"]
+    parts = [subject(board, names), ", ".join(sizes), f"{board.splits.title}, seed {options.seed}"]
     if target.positive is not None:
         parts.append(f"positive class {show(target.labels(target.positive))}")
     if data.n_groups:
@@ -112,8 +122,11 @@ def remarks(board: ScoreTable, corrected: float | None) -> list[str]:
             f"The best of {len(board.contenders)} can look better than it is. Corrected for being "
             f"picked, its {metric.label} is {writer(board, metric)(corrected)}."
         )
-    found.append(_inner_folds(board))
-    found += _tuning(board)[:_MOST_REMARKS_OF_A_KIND]
+    return [remark for remark in found if remark]
+
+
+def details(board: ScoreTable) -> list[str]:
+    found = [*_treatment(board), _inner_folds(board), *_tuning(board)[:_MOST_REMARKS_OF_A_KIND]]
     if shortcuts := sorted({name for held in board.held.values() for name in held.shortcuts}):
         noun = "shortcuts" if len(shortcuts) > 1 else "shortcut"
         found.append(f"Exact {noun}: {listing(shortcuts)}.")
@@ -135,7 +148,7 @@ def failures(board: ScoreTable) -> list[str]:
     ]
 
 
-def treatment(board: ScoreTable) -> list[str]:
+def _treatment(board: ScoreTable) -> list[str]:
     """What was done to which column."""
     plans = board.problem.plans
     done = {action.value: names for action, names in _actions(board).items()}
@@ -143,7 +156,7 @@ def treatment(board: ScoreTable) -> list[str]:
         if reason is not LeftOut.TARGET and not any(name in plan.columns for plan in plans):
             done.setdefault(f"left out ({reason})", []).append(name)
     lines = [
-        f"{action[0].upper()}{action[1:]}: {listing(map(show, names), 40)}."
+        f"{action[0].upper()}{action[1:]}: {listing(map(show, names), 8)}."
         for action, names in done.items()
     ]
     prepared = [plan for plan in plans if plan.preparation.is_needed]
@@ -270,8 +283,9 @@ def _tuning(board: ScoreTable) -> list[str]:
             excess = metric.sign * (claimed - held_out)
             line += (
                 f" Its own best {metric.label} averaged {write(claimed)} against {write(held_out)} "
-                f"on held-out rows: {'over' if excess > 0 else 'under'}stated by "
-                f"{write(abs(excess))}."
+                "on held-out rows"
             )
+            shows = excess > 0 and write(excess) != write(0.0)
+            line += f": overstated by {write(excess)}." if shows else "."
         lines.append(line)
     return lines

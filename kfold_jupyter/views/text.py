@@ -1,10 +1,12 @@
 """Reports as plain text."""
 
+import sys
 import textwrap
 
 from .report import Report, Sheet
 
 _WIDTH = 100
+_PLAIN_SIGNS = str.maketrans("↑↓−–·²\u00a0", "^v--|2 ")
 
 
 def report_text(report: Report) -> str:
@@ -15,9 +17,17 @@ def report_text(report: Report) -> str:
         sheet_text(report.scores),
         sheet_text(report.metrics) if len(report.board.asked) > 1 else "",
         _wrapped(notes),
-        _wrapped([*report.remarks, *report.treatment]),
+        _wrapped([*report.remarks, *report.details]),
     ]
     return "\n\n".join(filter(None, parts))
+
+
+def printable(text: str) -> str:
+    """On Windows, output that is redirected to a file has an encoding without arrows."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    if not encoding.lower().startswith("utf"):
+        text = text.translate(_PLAIN_SIGNS)
+    return text.encode(encoding, "replace").decode(encoding)
 
 
 def sheet_text(sheet: Sheet) -> str:

@@ -126,6 +126,16 @@ class Notebook:
         )
         self.page.wait_for_selector("#jupyterlab-splash", state="detached")
 
+    def reload(self):
+        self.page.reload()
+        return Notebook(self.page, self.path)
+
+    def saved_text(self):
+        """What the file holds of the reports."""
+        self.save()
+        cells = nbformat.read(self.path, 4).cells
+        return "".join(o.get("data", {}).get("text/plain", "") for c in cells for o in c.outputs)
+
     def save(self):
         self.page.evaluate("window.jupyterapp.shell.currentWidget.context.save()")
 

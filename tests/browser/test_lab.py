@@ -116,6 +116,7 @@ def test_every_tab_fits_800_pixels_and_shows_names_as_typed(lab, page):
     models = {"<b>x</b> $a_b$": "linear", "and a much longer name than most": "knn"}
     cell = f"%%kfold penguins species -k 3\n{models}"
     notebook = lab(SETUP, cell)
+    notebook.command("filebrowser:activate")
     notebook.run(0, 1)
     panel = notebook.panel()
     expect(panel).to_contain_text("leads with")
@@ -134,10 +135,16 @@ def test_every_tab_fits_800_pixels_and_shows_names_as_typed(lab, page):
             """root => [root.parentElement, root, ...root.querySelectorAll('div, pre')]
                .filter(e => e.scrollWidth > e.clientWidth + 1)
                .filter(e => getComputedStyle(e).overflowX != 'visible')
+               .filter(e => e.firstElementChild?.tagName != 'TABLE')  // A wide table may scroll.
                .map(e => e.className)"""
         )
         assert too_wide == []
-        assert panel.locator("img:not([alt]), img[alt='']").count() == 0
+        # A plot is drawn for the room that it has, so its text keeps its size.
+        page.wait_for_function(
+            """[...document.querySelectorAll('.kf-live img.kf-ink')]
+               .every(e => !e.offsetWidth || e.offsetWidth > 0.8 * e.getAttribute('width'))"""
+        )
+        assert panel.locator("img:not([alt]), img[alt='']:not([role])").count() == 0
     expect(panel.get_by_label("<b>x</b> $a_b$")).to_be_checked()
     assert panel.locator("mjx-container, b").count() == 0
     assert page.locator(".kf-static mjx-container, .kf-static b").count() == 0

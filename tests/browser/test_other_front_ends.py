@@ -18,17 +18,23 @@ def test_notebook_7(page, tmp_path):
         Notebook(page, tmp_path / "a.ipynb").run(0, 1)
         panel = page.locator(".kf-live")
         expect(panel).to_contain_text("leads with F1")
-        slide(panel, "PageUp")  # Notebook 7 keeps the arrow keys for itself.
-        expect(panel).to_contain_text("10-fold")
+        slide(panel, "ArrowRight")
+        expect(panel).to_contain_text("6-fold")
         expect(page.locator(".kf-static")).to_be_hidden()
 
 
 def test_voila_serves_the_app(page, tmp_path):
     shutil.copy(ROOT / "notebooks" / "app.ipynb", tmp_path)
     with Server("voila", tmp_path) as server:
+        page.set_viewport_size({"width": 375, "height": 800})
         page.goto(server.url("voila/render/app.ipynb"))
         panel = page.locator(".kf-live")
         expect(panel).to_contain_text("344 rows")
         panel.get_by_label("Data").select_option("wine")
         expect(panel).to_contain_text("178 rows")
+        assert page.title() == "Cross-validation"
+        assert page.evaluate("document.documentElement.scrollWidth") <= 375
+        assert panel.bounding_box()["width"] > 320
+        page.wait_for_timeout(1000)
+        expect(panel.locator(".kf-unsaved")).to_be_hidden()
         expect(page.locator(".kf-static")).to_be_hidden()

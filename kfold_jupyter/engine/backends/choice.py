@@ -1,6 +1,7 @@
 """Decide where tasks run: in this process, on our workers or on the user's executor."""
 
 from ...common.machine import cpu_count
+from ...models.traits import uses_gpu
 from ...problem.options import Options
 from ..tasks import Job
 from .in_process import InProcess, threads_alone
@@ -15,6 +16,10 @@ def backend_for(job: Job, options: Options, background: bool) -> Backend:
         from .executors import OnExecutor
 
         return OnExecutor(job, options.executor)
+    if n_jobs == "auto" and any(uses_gpu(chain.final.estimator) for chain in job.chains.values()):
+        return Workers(job, 1, starts_here=False) if background else InProcess(job, None)
+    if n_jobs == 1 and background and job.generators.are_needed:
+        return Workers(job, 1, starts_here=False)  # A thread would share them with the notebook.
     if n_jobs == 1 or (n_jobs == "auto" and cpu_count() == 1 and not background):
         return InProcess(job, threads_alone(job))
     size = n_jobs if isinstance(n_jobs, int) and n_jobs > 1 else None

@@ -3,6 +3,7 @@
 import mmap
 import os
 import pickle
+import sys
 import tempfile
 import uuid
 from contextlib import suppress
@@ -47,7 +48,7 @@ class JobFile:
         head, self.models = pack(job, buffers)
         self.token = uuid.uuid4().bytes
         self._spans = []
-        self._file, self._path, self._is_named = _private_file()
+        self._file, self._path, self._needs_unlinking = _private_file()
         try:
             for part in (self.token, head, *(buffer.raw() for buffer in buffers)):
                 start = self._file.tell()
@@ -62,7 +63,7 @@ class JobFile:
         return {**vars(self), "_file": None}
 
     def open(self) -> Job:
-        with open(self._path, "rb") as file:
+        with open(self._path, "rb", opener=_open_shared) as file:
             view = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
         token, head, *buffers = (view[start:end] for start, end in self._spans)
         if token != self.token:
@@ -73,21 +74,27 @@ class JobFile:
     def remove(self) -> None:
         with suppress(OSError):
             self._file.close()
-        if self._is_named:
-            with suppress(OSError):  # Windows keeps a mapped file, and the tracker tries again.
+        if self._needs_unlinking:
+            with suppress(OSError):
                 os.unlink(self._path)
                 _tracker().unregister(self._path, "file")
 
 
 def _private_file() -> tuple[Any, str, bool]:
-    """An open file that goes when this process does, its path, and whether it has a name."""
+    """An open file that goes when this process does, its path, and whether it must be unlinked."""
     nameless = tempfile.TemporaryFile(prefix="kfold-")  # noqa: SIM115
+    if sys.platform == "win32":  # It has a name there, and goes with the last handle to it.
+        return nameless, nameless.name, False
     if os.access(path := f"/proc/{os.getpid()}/fd/{nameless.fileno()}", os.R_OK):
         return nameless, path, False
     nameless.close()
     named = tempfile.NamedTemporaryFile(prefix="kfold-", delete=False)  # noqa: SIM115
     _tracker().register(named.name, "file")
     return named, named.name, True
+
+
+def _open_shared(path: str, flags: int) -> int:
+    return os.open(path, flags | getattr(os, "O_TEMPORARY", 0))
 
 
 def _tracker() -> Any:

@@ -15,7 +15,12 @@ from ...common.machine import COPIES_IN_A_FIT, cpu_count, free_memory
 from .worker_side import init_worker
 
 IDLE_SECONDS = 600
-THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+THREAD_VARIABLES = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+)
 _EMPTY_WORKER_BYTES = 250 * 2**20
 _TAKE_UP_SECONDS = 0.3
 
@@ -40,6 +45,7 @@ class Worker:
     def __init__(self) -> None:
         # Imported late, since some platforms have no processes. Not loky's reusable executor:
         # that one belongs to the user's own joblib.Parallel.
+        import psutil  # noqa: F401  # Without it, a worker could outlive the kernel.
         from joblib.externals.loky import ProcessPoolExecutor
 
         self._executor = ProcessPoolExecutor(

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from importlib import import_module
 
 from ...common.isolation import limiting_threads
+from ...models.introspect import is_a, parts_of
+from ...models.traits import CATBOOST
 from ..fit import run_task
 from ..outcome import Outcome
 from ..tasks import Job, Task
@@ -66,8 +68,21 @@ def work(setting: Setting, tasks: list[Task]) -> list[Outcome]:
         os.chdir(setting.folder)
         os.environ.update(setting.environment)
         _opened.append((setting.job_file, setting.job_file.open()))
+        _limit_catboost(_opened[0][1], setting.threads)
     with limiting_threads(setting.threads), _opened[0][1].generators.for_library():
         return [outcome for task in tasks for outcome in run_task(_opened[0][1], task)]
+
+
+def _limit_catboost(job: Job, threads: int) -> None:
+    """It has a thread pool of its own, which takes every CPU unless it is told otherwise."""
+    for chain in job.chains.values() if "catboost" in sys.modules else ():
+        for part in parts_of(chain.final.estimator):
+            if (
+                is_a(part, CATBOOST)
+                and not part.is_fitted()
+                and "thread_count" not in part.get_params()
+            ):
+                part.set_params(thread_count=threads)
 
 
 def forget() -> None:
@@ -76,3 +91,5 @@ def forget() -> None:
         for name in user_modules():
             del sys.modules[name]
     _opened.clear()
+    if sys.platform == "win32":
+        gc.collect()  # The job's file stays for as long as anything maps it.

@@ -20,6 +20,8 @@ from ...data.table import Table, is_name
 from ...examples import TARGETS, load_example
 from ...problem.options import Options
 from ...scoring.metrics.choice import read_metrics
+from ...views.names import Names
+from ..settings import OF_THE_ROWS
 from .flags import READS, commas, flag
 
 Namespace = Mapping[str, Any]
@@ -172,3 +174,25 @@ def _is_own_metric(thing: Any) -> bool:
             return isinstance(thing(np.array([0, 1, 1, 0]), np.array([0, 1, 1, 1])), Real)
     except Exception:  # No function, or one that is meant for something else.
         return False
+
+
+def table_names(word: str, namespace: Namespace) -> Names:
+    if word in TARGETS and word not in namespace:
+        loading = ("import kfold_jupyter as kj", f"{word} = kj.load_example({word!r})")
+        return Names(word, loading=loading)
+    return Names(word)
+
+
+def read_names(
+    arguments: argparse.Namespace, table: Table, options: Options, namespace: Namespace
+) -> Names:
+    """The words that the table, the target and each value per row were given by."""
+    data, target = [*arguments.names, ""][:2]
+    others: list[tuple[Any, str]] = []
+    for name in OF_THE_ROWS:
+        value, text = getattr(options, name), getattr(arguments, name)
+        words = commas(text) if isinstance(text, list) else [text] * bool(text)
+        parts = listed(value, table) if len(words) > 1 else [value]
+        others += zip(parts, words, strict=True) if len(parts) == len(words) else ()
+    names = table_names(data, namespace)
+    return replace(names, target=target, others=tuple(others))

@@ -4,6 +4,7 @@ import argparse
 from collections import ChainMap
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -15,13 +16,21 @@ from ...common.errors import InputError, suggest
 from ...data.table import Table
 from ...models.spec import ModelSpec, read_models
 from ...problem.options import Options
-from ...views.code.script import Names
+from ...scoring.metrics.choice import read_metrics
+from ...views.names import Names
 from .. import reruns
 from ..cell.models import cell_models, looks_like_a_body, refuse_fitted_models
 from ..cell.source import Cell
 from ..cell.training_code import TrainingCode, is_training_code
 from ..settings import Settings
-from .arguments import column_or_variable, read_data, read_options, refuse_swapped, variable
+from .arguments import (
+    column_or_variable,
+    read_data,
+    read_names,
+    read_options,
+    refuse_swapped,
+    variable,
+)
 from .flags import READS, commas, parse
 from .help import help_text
 
@@ -123,13 +132,16 @@ def _read_settings(
         raise InputError(
             f"--skip {name!r} is not one of the cell's models. {suggest(name, known, 'models')}"
         )
-    spoken = {name: text for name in READS if (text := getattr(arguments, name)) is not None}
+    known_as = Names() if table is None else read_names(arguments, table, options, namespace)
+    metrics = zip(read_metrics(options.metric), commas(arguments.metric or []), strict=False)
+    kept = (*READS, "output")
+    spoken = {name: text for name in kept if (text := getattr(arguments, name)) is not None}
     return Settings.first(
         table,
         target,
         options,
         specs,
-        names=Names(names[0] or "X", names[1] or "y"),
+        replace(known_as, metrics=tuple((metric.name, word) for metric, word in metrics)),
         skipped=arguments.skip,
         spoken=spoken | {"allow": arguments.allow, "model": commas(arguments.model)},
         body=body if cell.statements else "",

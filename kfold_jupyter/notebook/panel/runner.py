@@ -1,5 +1,7 @@
 """Background work in which the newest request wins."""
 
+from __future__ import annotations
+
 import contextvars
 import threading
 from collections.abc import Callable
@@ -24,8 +26,10 @@ class CancelToken:
 
 
 class LatestTaskRunner:
-    def __init__(self) -> None:
-        self._lock = threading.RLock()
+    """`lock` is held while anything is published. Runners that share a screen share it."""
+
+    def __init__(self, lock: threading.RLock) -> None:
+        self._lock = lock
         self._token = CancelToken()
         self._token.done.set()
         self._config = sklearn.get_config()  # It is per thread, so ours would not have it.

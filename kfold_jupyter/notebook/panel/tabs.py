@@ -1,135 +1,112 @@
-"""The tabs beside Scores, each drawn only when it is open."""
+"""The tabs under the verdict, each drawn only when it is open."""
 
 from collections.abc import Callable
 from typing import Any
 
 import ipywidgets as w
 
-from ...api.result import Result
-from ...api.study import run_study
-from ...common.machine import cpu_count
-from ...common.words import duration
-from ...data.dataset import LeftOut
-from ...scoring.score_table import ScoreTable
-from ...studies.choose_k import choose_k
-from ...studies.study import Drive
-from ...studies.versus_holdout import versus_holdout
-from ...views import sheets
-from ...views.html import part
-from ...views.plots.kinds import kinds_for, picture
-from ..settings import Settings
-from .cell_text import cell_text
-from .controls import dropdown, offer, row, set_visible
-from .runner import StoppedError
+from ...common.words import shorten_each
+from ...views import html, sheets
+from ...views.html import lead_pictures, part
+from ...views.plots.canvas import Picture
+from ...views.plots.kinds import picture
+from .choose_k_tab import ChooseK, Follow
+from .code_tab import code_page
+from .shown import Shown
+from .widgets import Echo, OnChange, checkbox, dropdown, hidden, offer, row, with_class
 
 TITLES = SCORES, FOLDS, ERRORS, CHOOSE_K, CODE = "Scores", "Folds", "Errors", "Choose k", "Code"
-_OF_ALL_MODELS = ("scores", "comparison", "grid", "folds")
-_STUDY_FITS = 250
-_UNASKED_SECONDS = 20
 
 
 class Tabs:
-    def __init__(self, on_open: Callable[[], None]) -> None:
+    def __init__(self, on_open: Callable[[], None], on_change: OnChange) -> None:
         self.pages = {title: w.HTML() for title in TITLES}
-        self.model = dropdown("Model")
-        self._start = w.Button(description="Compare values of k", layout={"width": "auto"})
-        self.drawn: dict[str, Any] = {}
-        self._consent: Result | None = None
+        self.narrow = hidden(with_class(checkbox("narrow"), "kf-narrow"))  # The page ticks it.
+        self._model, self._echo = dropdown("Model"), Echo()
+        self._choose_k = ChooseK(on_open, on_change)
+        self._shown: Shown | None = None
+        self._drawn: dict[str, Any] = {}
         self._chosen: str | None = None
-        self._offering = False
         children = dict(self.pages)
-        children[ERRORS] = w.VBox([row(self.model), self.pages[ERRORS]])
-        children[CHOOSE_K] = w.VBox([self.pages[CHOOSE_K], self._start])
+        children[ERRORS] = w.VBox([row(self._model), self.pages[ERRORS]])
+        children[CHOOSE_K] = w.VBox([self._choose_k.buttons, self.pages[CHOOSE_K]])
         self.box = w.Tab(list(children.values()))
         for place, title in enumerate(TITLES):
             self.box.set_title(place, title)
         self.box.selected_index = 0
-        set_visible(self._start, False)
 
-        def choose(change: Any) -> None:
-            if not self._offering:
-                self._chosen = change["new"]
-                on_open()
-
-        def consent(_: Any) -> None:
-            self._consent, self.drawn[CHOOSE_K] = self.drawn[CHOOSE_K][0], None
+        def choose(model: str) -> None:
+            self._chosen = model
             on_open()
 
         self.box.observe(lambda _: on_open(), "selected_index")
-        self.model.observe(choose, "value")
-        self._start.on_click(consent)
+        self.narrow.observe(lambda _: on_open(), "value")
+        self._echo.watch(self._model, choose)
 
     @property
     def open(self) -> str:
         return TITLES[self.box.selected_index or 0]
 
-    def forget(self) -> None:
-        """Blank the closed tabs, so that none opens on an older result."""
-        self.drawn.clear()
-        self._consent = None
-        for title in set(TITLES) - {SCORES, self.open}:
-            self.pages[title].value = ""
+    @property
+    def is_current(self) -> bool:
+        return self.open == SCORES and self._drawn.get(SCORES) == self.narrow.value
 
-    def draw(
-        self, result: Result, board: ScoreTable, settings: Settings, drive: Drive
-    ) -> Callable[[], None] | None:
-        """Do the slow part for the open tab, and return the quick part that shows it."""
-        title = self.open
-        model = self._chosen if self._chosen in board.models else board.ranking[0]
-        subject = (result, model if title == ERRORS else None)
-        if title == SCORES or self.drawn.get(title) == subject:
-            return None
-        asks = False
-        if title == FOLDS:
-            text = part("exhibit", "", [picture(board, "folds")], sheets.of_folds(board))
-        elif title == ERRORS:
-            text = _errors(result, board, model)
-        elif title == CODE:
-            text = part("code", "This cell gives the same result.", cell_text(settings, board))
-            text += part("code", "So does this plain scikit-learn.", result.to_code())
-        else:
-            text, asks = self._choose_k(result, board, drive)
+    def forget(self) -> None:
+        """Mark the open tab and blank the others, so that none passes for the new result's."""
+        for title in TITLES[1:]:
+            page = self.pages[title]
+            if title != self.open:
+                page.value = ""
+            elif title in self._drawn:
+                page.value = part("panel.stale", page.value)
+        self._drawn.clear()
+        self._choose_k.forget()
+        self._shown = None
+
+    def draw_scores(self, shown: Shown, wide: list[Picture]) -> Callable[[], None]:
+        """For a new result."""
+        narrow = self.narrow.value
+        plots = lead_pictures(shown.report.board, narrow) if narrow else wide
+        text = part("scores", shown.report, plots)
 
         def show() -> None:
-            self.drawn[title] = subject
-            self.pages[title].value = text
-            if title == CHOOSE_K:
-                set_visible(self._start, asks)
-            if title == ERRORS:
-                self._offering = True
-                offer(self.model, [(name, name) for name in board.models], model)
-                self._offering = False
+            self.forget()
+            self._shown, self._drawn[SCORES], self.pages[SCORES].value = shown, narrow, text
 
         return show
 
-    def _choose_k(self, result: Result, board: ScoreTable, drive: Drive) -> tuple[str, bool]:
-        if not (board.complete and board.best):
-            return part("line", "This needs a finished run with a leader."), False
-        seconds = _STUDY_FITS * float(board.held[board.best].seconds.mean()) / cpu_count()
-        if seconds > _UNASKED_SECONDS and self._consent is not result:
-            return part(
-                "line", f"This refits {board.best} many times: about {duration(seconds)}."
-            ), True
-        set_visible(self._start, False)
-        self.pages[CHOOSE_K].value = self.pages[CHOOSE_K].value or part(
-            "line", f"Refitting {board.best}…"
-        )
-        try:
-            choice = run_study(board, choose_k, None, None, drive)
-            holdout = run_study(board, versus_holdout, 10, None, drive)
-        except StoppedError:
-            return part("line", "Stopped."), True
-        return choice._repr_html_() + holdout._repr_html_(), False
+    def draw(self, follow: Follow) -> Callable[[], None] | None:
+        """Do the slow part for the open tab, and return the quick part that shows it."""
+        title, narrow, shown = self.open, self.narrow.value, self._shown
+        if shown is None:
+            return None
+        board = shown.report.board
+        model = self._chosen if self._chosen in board.models else board.ranking[0]
+        subject = model if title == ERRORS else narrow
+        if title == CHOOSE_K:
+            subject = narrow, self._choose_k.attempts
+        if title != CODE and title in self._drawn and self._drawn[title] == subject:
+            return None
+        if title == SCORES:
+            text = part("scores", shown.report, lead_pictures(board, narrow))
+        elif title == FOLDS:
+            plot = picture(board, "folds", None, narrow)
+            text = part("exhibit", "", [plot], sheets.of_folds(board))
+        elif title == ERRORS:
+            text = html.errors(board, model)
+        elif title == CODE:
+            text = code_page(shown)
+        else:
+            text = self._choose_k.draw(shown, narrow, follow)
 
+        def show() -> None:
+            if shown is not self._shown:
+                return
+            self._drawn[title], self.pages[title].value = subject, text
+            if title == CHOOSE_K:
+                self._choose_k.show_buttons(shown)
+            with self._echo.muted():
+                labels = zip(shorten_each(board.models, 44), board.models, strict=True)
+                offer(self._model, list(labels), model)
 
-def _errors(result: Result, board: ScoreTable, model: str) -> str:
-    kinds = [kind for kind in kinds_for(board, model) if kind not in _OF_ALL_MODELS]
-    if not kinds:
-        return str(part("line", f"{model} has no predictions."))
-    worst = result.worst_rows(10, model)
-    if board.data.left_out.get(board.target.name) is LeftOut.TARGET:
-        worst = worst.drop(columns=worst.columns[4:].intersection([board.target.name]))
-    pictures = [picture(board, kind, model) for kind in kinds]
-    return part("exhibit", "", pictures, None) + part(
-        "exhibit", "The rows predicted worst", [], sheets.of_frame(worst, most_columns=8)
-    )
+        return show

@@ -80,6 +80,14 @@ def checked_metrics(metrics: list[Metric], data: Dataset) -> list[Metric]:
     return with_unique_names(checked)
 
 
+def suits(metric: Metric, target: Target) -> bool:
+    try:
+        _check_target(metric, target)
+    except InputError:
+        return False
+    return True
+
+
 def _check_target(metric: Metric, target: Target) -> None:
     if metric.task not in (None, target.task):
         raise InputError(

@@ -19,16 +19,18 @@ _READERS: dict[Kind, Any] = {Kind.NUMBER: readers.as_number, Kind.DATE: readers.
 
 def data_section(script: Script) -> str:
     table, source = script.data.given, script.source
-    lines = [f"table = {script.names.data}"]
+    data = script.names.data if script.names.loading else script.variable(script.names.data, "X")
+    lines = [f"table = {data}"]
     if table.named and not table.was_frame:
-        lines = [f"table = {source.name(readers.as_frame)}({script.names.data})"]
+        lines = [f"table = {source.name(readers.as_frame)}({data})"]
         if table.single:
             lines.append(f"table.columns = {source.value(table.names)}")
     elif script.data.is_sparse:
         lines[0] += ".tocsr()"
     elif not table.named:
-        lines = [f"table = np.asarray({script.names.data})"]
-    lines += [*_target(script), *_roles(script)]
+        lines = [f"table = np.asarray({data})"]
+    loading = (line for line in script.names.loading if line != "import pandas as pd")
+    lines = [*loading, *lines, *_target(script), *_roles(script)]
     return "\n".join([*lines, "table = table[keep]"] if script.keep else lines)
 
 
@@ -49,7 +51,7 @@ def groups_as_numbers(script: Script) -> list[str]:
 def _target(script: Script) -> list[str]:
     target = script.data.target
     by_name = script.data.left_out.get(target.name) is LeftOut.TARGET
-    column = _vector(script, target.name if by_name else [], script.names.target)
+    column = _vector(script, target.name if by_name else [], script.names.target, "y")
     classes, present = target.classes, "~np.isnan(target)"
     if classes is not None and classes.dtype == object:
         read = _read(script, readers.as_text, column, {})
@@ -79,7 +81,7 @@ def _roles(script: Script) -> list[str]:
             if role == "groups" and is_duplicates(part.given, table):
                 continue
             place = "" if part.given is option else f"[{[*map(id, option)].index(id(part.given))}]"
-            column = _vector(script, part.given, variable + place)
+            column = _vector(script, part.given, script.names.of(part.given), variable + place)
             if role == "groups" and part.read:
                 texts.append(script.source.call(group_codes, Verbatim(column + script.keep)))
             elif part.read:
@@ -94,11 +96,10 @@ def _roles(script: Script) -> list[str]:
     return lines
 
 
-def _vector(script: Script, given: Any, variable: str) -> str:
+def _vector(script: Script, given: Any, known: str, otherwise: str) -> str:
     table = script.data.given
     if not is_name(given, table):
-        script.expects.append(variable)
-        return f"pd.Series(np.ravel({variable}))"
+        return f"pd.Series(np.ravel({script.variable(known, otherwise)}))"
     if not table.named:
         return f"pd.Series(table[:, {given}])"
     if not table.matches(given):

@@ -3,7 +3,10 @@
 from contextlib import suppress
 from textwrap import indent
 
+from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
+
 from ...folds.inner import inner_folds
+from ...folds.make import deal_groups
 from ...folds.timed import new_group_time_splits, splits_over_times, time_splits
 from ...models.inner_folds import inner_needs, set_inner_folds, splitter_parameters
 from ...models.plan import FitPlan
@@ -31,7 +34,12 @@ def splits_section(script: Script) -> str:
             return f"{line}\nsplits = {call}"
     folds = range(len(splits))
     if len(splits.tested) + (sum(splits.n_train) if splits.trains else 0) > MOST_LITERAL_ROWS:
-        script.expects.append("splits (set it to the result's .splits)")
+        if lines := _own_group_folds(script):
+            return "\n".join(lines)
+        known = script.names.of(script.options.cv)
+        if known and isinstance(script.options.cv, list) and not script.keep:
+            return f"splits = {script.variable(known, '')}"
+        script.variable("", "splits (set it to the result's .splits)")
         renumber = "splits = [[(np.cumsum(keep) - 1)[rows] for rows in pair] for pair in splits]"
         return renumber if script.keep else ""
     if splits.trains:
@@ -40,6 +48,33 @@ def splits_section(script: Script) -> str:
         f"tests = {source.value([splits.test(fold) for fold in folds])}\n"
         "splits = [(np.setdiff1d(np.arange(len(target)), test), test) for test in tests]"
     )
+
+
+def _own_group_folds(script: Script) -> list[str]:
+    """Grouped folds that no one splitter gives: repeated ones, or those of very many groups."""
+    splits, options, source = script.board.splits, script.options, script.source
+    if script.data.groups is None or options.cv is not None or options.time is not None:
+        return []
+    groups, generator = Verbatim("row_groups"), Verbatim("generator")
+    if splits.n_dealt == splits.repeats:
+        classes = Verbatim("target") if splits.stratified else None
+        tests = source.call(deal_groups, groups, classes, splits.k, generator)
+        pairs = f"(np.delete(np.arange(len(target)), test), test) for test in {tests}"
+    elif not splits.n_dealt and options.k != "loo":
+        kind = StratifiedGroupKFold if splits.stratified else GroupKFold
+        splitter = source.call(kind, splits.k, shuffle=options.shuffle, random_state=generator)
+        pairs = f"{splitter}.split(target, target, row_groups)"
+    else:
+        return []
+    return [
+        *groups_as_numbers(script),
+        f"generator = np.random.RandomState({options.seed})"
+        if options.shuffle
+        else "generator = None",
+        "splits = []",
+        f"for _ in range({splits.repeats}):",
+        indent(f"splits.extend({pairs})", "    "),
+    ]
 
 
 def inner_folds_lines(script: Script, plans: list[FitPlan]) -> tuple[list[str], list[str]]:

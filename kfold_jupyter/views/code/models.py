@@ -86,8 +86,8 @@ def models_section(script: Script) -> Models:
                 )
                 text = source.call(Pipeline, [(name, Verbatim(variable)), *steps])
         except UnwritableError as error:
-            script.remarks.append(
-                f"# {plan.name!r} is user code that cannot be written out ({str(error)!r}). Add it "
+            script.caveats.append(
+                f"{plan.name!r} is user code that cannot be written out ({str(error)!r}). Add it "
                 "to `models` yourself."
             )
         else:

@@ -1,37 +1,49 @@
 """Put the sections together, with the loop that runs them."""
 
+from dataclasses import dataclass
+
+import numpy as np
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import cross_validate
 
+from ...models.introspect import is_a, package_of, walk
 from ...models.plan import FitPlan
 from ...scoring.score_table import ScoreTable
+from ..names import Names
 from .data import data_section
 from .folds import inner_folds_lines, splits_section
 from .models import FEATURES, Models, features_section, models_section
 from .scoring import scoring_section
-from .script import Names, Script
+from .script import Script
 from .source import Verbatim
 
 
-def sklearn_code(board: ScoreTable, names: Names) -> str:
+@dataclass(frozen=True)
+class Program:
+    text: str
+    unknown: list[str]  # Variables that the user has to set first.
+    caveats: list[str]
+
+
+def sklearn_code(board: ScoreTable, names: Names) -> Program:
     script = Script(board, names)
     data, models = data_section(script), models_section(script)
     sections = [data, features_section(script, models), splits_section(script), models.text]
     sections += [scoring_section(script), _run(script, models)]
-    header = [
-        f"# Needs these as they were evaluated: {', '.join(script.expects)}.",
-        *script.remarks,
-    ]
+    needed = ", ".join(script.expects | script.source.own_names)
+    remarks = [f"Needs these as they were evaluated: {needed}."] * bool(needed) + script.caveats
+    header = "".join(f"# {' '.join(remark.split())}\n" for remark in remarks)
     body = "\n\n".join(filter(None, sections))
-    return "\n".join(header) + f"\n{script.source.text()}\n\n\n{body}\n"
+    text = f"{header}{script.source.text()}\n\n\n{body}\n"
+    return Program(text, list(script.unknown), script.caveats)
 
 
 def _run(script: Script, models: Models) -> str:
     features = f"inputs.get(name, {FEATURES})" if models.inputs else FEATURES
     tuned = [plan for plan in models.written if plan.training.has_inner_folds]
-    if tuned or script.data.weights is not None:
+    if tuned or script.data.weights is not None or _may_draw(models):
         lines = _loop(script, models, features, tuned)
     else:
         arguments = f"model, {features}, target, cv=splits, scoring=scoring"
@@ -47,12 +59,14 @@ def _run(script: Script, models: Models) -> str:
 
 
 def _loop(script: Script, models: Models, features: str, tuned: list[FitPlan]) -> list[str]:
-    """`cross_validate` cannot weight the scores, nor set a model's folds for each training set."""
+    """`cross_validate` cannot weight the scores, nor set a model's folds or seed for each fit."""
     source, weighted = script.source, script.data.weights is not None
     before, fit = (
         _weighted_fit(script, models) if weighted else ([], ["fitted.fit(X_train, target[train])"])
     )
     fold = [f"fitted, X_train, X_test = {source.name(clone)}(model), rows[train], rows[test]"]
+    if _may_draw(models):
+        fold.append(f"np.random.seed({script.options.seed})")
     if kernels := [plan.name for plan in models.written if plan.is_pairwise]:
         fold += [
             f"if name in {kernels!r}:",
@@ -76,6 +90,16 @@ def _loop(script: Script, models: Models, features: str, tuned: list[FitPlan]) -
         "    for train, test in splits:",
         *(f"        {line}" for text in fold for line in text.split("\n")),
     ]
+
+
+def _may_draw(models: Models) -> bool:
+    """The user's code in a step may use numpy's global generator, which each fit gets seeded."""
+    values = (value for plan in models.written for _, value in walk(plan.model))
+    return any(
+        package_of(value) == "__main__"
+        or (is_a(value, "FunctionTransformer") and not isinstance(value.func, np.ufunc | None))
+        for value in values
+    )
 
 
 def _weighted_fit(script: Script, models: Models) -> tuple[list[str], list[str]]:

@@ -4,13 +4,14 @@ import inspect
 import math
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from textwrap import indent
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 from sklearn import config_context
 from sklearn.metrics import make_scorer
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -43,6 +44,7 @@ class Source(Bundle):
     """Collects the imports and the helpers of ours that the written values need."""
 
     sets_requests: bool = False
+    own_names: dict[str, None] = field(default_factory=dict)  # The notebook's, which it uses.
 
     def __post_init__(self) -> None:
         self.modules |= {"numpy as np", "pandas as pd"}
@@ -52,6 +54,9 @@ class Source(Bundle):
         name: str = getattr(thing, "__name__", type(thing).__name__)
         if package_of(thing) == PACKAGE:
             self.include(thing.__module__, name)
+            return name
+        if vars(sys.modules["__main__"]).get(name) is thing and package_of(thing) == "__main__":
+            self.own_names[name] = None
             return name
         if not is_library_name(thing):
             raise UnwritableError(name)
@@ -92,6 +97,8 @@ class Source(Bundle):
         if isinstance(thing, partial):
             self.names.setdefault("functools", set()).add("partial")
             return self.call(Verbatim("partial"), thing.func, *thing.args, **thing.keywords)
+        if inspect.isroutine(thing) and getattr(np.random, name := thing.__name__, None) is thing:
+            return f"np.random.{name}"
         if inspect.isclass(thing) or inspect.isroutine(thing) or isinstance(thing, np.ufunc):
             return self.name(thing)
         return self._instance(thing) + self._requests(thing)
@@ -115,6 +122,13 @@ class Source(Bundle):
             return f"{text}.set_output(transform={output!r})" if output else text
         if scorer := scorer_parts(thing):
             return self.scorer(scorer)
+        if (
+            package_of(thing) == "scipy"
+            and hasattr(thing, "dist")
+            and hasattr(stats, thing.dist.name)
+        ):
+            self.names.setdefault("scipy", set()).add("stats")
+            return self.call(Verbatim(f"stats.{thing.dist.name}"), *thing.args, **thing.kwds)
         if package_of(thing) != "sklearn" or not fingerprint(thing).library_only:
             raise UnwritableError(kind.__name__)
         state = vars(thing) | vars(thing).get("cvargs", {})  # Repeated splitters keep k there.

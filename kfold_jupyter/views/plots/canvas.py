@@ -17,6 +17,7 @@ from ..colours import PAPER
 
 WIDTH = 7.5
 _HALF_WIDTH = 3.625  # Two fit side by side.
+_NARROW_WIDTH = 4.0
 _CSS_DPI, _DENSITY = 96, 2
 _lock = threading.Lock()  # matplotlib's text caches are shared between threads.
 
@@ -41,12 +42,13 @@ def render(
     alt: str,
     quick: bool = False,
     half: bool = False,
+    narrow: bool = False,
 ) -> Picture:
     """`quick` suits plots of named rows. It sets margins by hand, which halves the time."""
     with _lock, ignoring("matplotlib|kfold_jupyter"):  # A glyph may be missing from the font.
-        layout: Any = "none" if quick else "constrained"
+        layout: Any = "none" if (quick := quick and not narrow) else "constrained"
         figure = Figure(
-            (_HALF_WIDTH if half else WIDTH, height),
+            (_HALF_WIDTH if half else _NARROW_WIDTH if narrow else WIDTH, height),
             _CSS_DPI * _DENSITY,
             facecolor=PAPER,
             layout=layout,

@@ -7,15 +7,15 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
 from ...common.types import Array
-from ...common.words import shorten
+from ...common.words import shorten, shorten_each
 from ...scoring.metrics.base import Sample
 from ...scoring.metrics.named import METRICS
 from ...scoring.metrics.ranking import Curve, curve
 from ...scoring.score_table import ScoreTable
 from ..colours import INK, PAPER, model_colours
+from ..confusion import confusion_counts, confusion_title
 from . import style
 
-MOST_CLASSES = 40
 _MOST_CURVES, _MOST_CORNERS, _MOST_POINTS = 60, 1500, 4000
 _MOST_CLASSES_BY_FOLD = 4
 _BINS = 10
@@ -32,33 +32,22 @@ def confusion_height(board: ScoreTable) -> float:
 def confusion(ax: Axes, board: ScoreTable, model: str | None) -> None:
     """Counts of true against predicted classes, for the largest classes."""
     name, target = board.pick(model), board.target
-    sample, n_classes = board.estimation(name).sample, target.n_classes
-    cells = sample.truth * n_classes + sample.prediction.values
-    counts = np.bincount(cells, minlength=n_classes**2).reshape(n_classes, n_classes)
-    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    shown = np.sort(np.argsort(-target.class_counts, kind="stable")[:MOST_CLASSES])
-    counts, shares = (table[np.ix_(shown, shown)] for table in (counts, shares))
+    shown, counts, shares = confusion_counts(board, name)
     shades = LinearSegmentedColormap.from_list("", ["#F4F6F8", model_colours(board)[name]])
     ax.pcolormesh(
         *[np.arange(len(shown))] * 2, shares, cmap=shades, vmin=0, vmax=1, ec=PAPER, lw=0.5
     )
-    size = style.FONT_SIZE if len(shown) <= 12 else 6.5
+    size = float(np.clip(640 / len(shown) / (len(str(counts.max())) + 1), 4, style.FONT_SIZE))
     for row, column in np.argwhere(counts >= (len(shown) > 6)):
         ink = PAPER if shares[row, column] > 0.6 else INK
-        text = f"{counts[row, column]:,}" if len(shown) <= 12 else _compact(counts[row, column])
+        text = f"{counts[row, column]:,}" if len(shown) <= 12 else str(counts[row, column])
         ax.text(column, row, text, ha="center", va="center", **style.plain(ink, size))
-    labels = [shorten(target.class_names[code], 12 if few_classes(board) else 18) for code in shown]
+    labels = shorten_each((target.class_names[code] for code in shown), 18)
     style.frame(ax, "predicted", "actual", grid=None)
     style.name_rows(ax, labels)
     upright = max(map(len, labels)) * len(labels) > (32 if few_classes(board) else 62)
     ax.set_xticks(range(len(shown)), labels, rotation=90 * upright, **style.plain())
-    repeats = f", {board.splits.repeats} repeats" if board.splits.repeats > 1 else ""
-    cut = f", {len(shown)} largest classes" if len(shown) < n_classes else ""
-    style.title(ax, f"Held-out counts{repeats}{cut}", name)
-
-
-def _compact(number: int) -> str:
-    return str(number) if number < 1000 else f"{number / 1000:.0f}k"
+    style.title(ax, confusion_title(board), name)
 
 
 def roc(ax: Axes, board: ScoreTable, model: str | None) -> None:

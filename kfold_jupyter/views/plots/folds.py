@@ -52,7 +52,7 @@ def folds(ax: Axes, board: ScoreTable, model: str | None) -> None:
     if board.target.n_classes:
         for colour, label in zip(_CLASS_COLOURS, _class_mix(ax, board, rounds), strict=False):
             handles.append(Patch(color=colour))
-            labels.append(label[:24])
+            labels.append(label)
     shown = f", first {len(rounds)} of {len(splits):,} rounds" if len(rounds) < len(splits) else ""
     style.frame(ax, f"rows, {arrangement}", "round", grid=None)
     style.name_rows(ax, [splits.fold_name(fold) for fold in rounds])
@@ -75,10 +75,11 @@ def _arranged(board: ScoreTable) -> tuple[Array, str]:
 
 def _class_mix(ax: Axes, board: ScoreTable, rounds: range) -> list[str]:
     target, n_rows = board.target, len(board.data)
-    labels, slot = target.class_names, np.arange(target.n_classes)
+    labels, slot = [target.class_names[c] for c in target.order], np.argsort(target.order)
     if target.n_classes > _MOST_CLASSES:
         common = np.argsort(-target.class_counts, kind="stable")[: _MOST_CLASSES - 1]
-        labels = [*(labels[code] for code in common), f"{target.n_classes - len(common)} others"]
+        labels = [target.class_names[code] for code in common]
+        labels.append(f"{target.n_classes - len(common)} others")
         slot = np.full(target.n_classes, len(common))
         slot[common] = np.arange(len(common))
     tests = (slot[target.values[board.splits.test(fold)]] for fold in rounds)

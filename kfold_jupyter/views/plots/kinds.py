@@ -17,6 +17,7 @@ from .canvas import Picture, pyplot_axes, render
 from .studies import STUDY_PLOTS, study_height
 
 Obstacle = Callable[[ScoreTable, str], str]
+_NARROW_ALLOWANCE = 0.3  # Inches, for a legend or a label that moves below.
 
 
 def _needs(metric: str) -> Obstacle:
@@ -113,16 +114,19 @@ def kinds_for(board: ScoreTable, model: str | None = None) -> list[str]:
     return [name for name, kind in KINDS.items() if not kind.obstacle(board, board.pick(model))]
 
 
-def picture(board: ScoreTable, name: str, model: str | None = None) -> Picture:
+def picture(
+    board: ScoreTable, name: str, model: str | None = None, narrow: bool = False
+) -> Picture:
     kind = KINDS[name]
     alt = f"{kind.alt} ({board.splits.title})."
     return render(
         lambda ax: kind.draw(ax, board, model),
-        kind.height(board),
+        kind.height(board) + _NARROW_ALLOWANCE * narrow,
         kind.title,
         alt,
         name == "scores",
         kind.half(board),
+        narrow,
     )
 
 
@@ -138,11 +142,11 @@ def plot(board: ScoreTable, name: str, model: str | None, ax: Axes | None) -> Ax
     return ax
 
 
-def study_picture(study: StudyResult, colour: str) -> Picture:
+def study_picture(study: StudyResult, colour: str, narrow: bool) -> Picture:
     def draw(ax: Axes) -> None:
         plot_study(study, colour, ax)
 
-    return render(draw, study_height(study), study.kind, study.sentence)
+    return render(draw, study_height(study), study.kind, study.sentence, narrow=narrow)
 
 
 def plot_study(study: StudyResult, colour: str, ax: Axes | None) -> Axes:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from ...common.words import shorten_each
 from ...models.naming import BASELINE, settings_text, value_text
 from ...scoring.comparison import compare
 from ...scoring.score_table import ScoreTable
@@ -39,7 +40,8 @@ def scores(ax: Axes, board: ScoreTable, model: str | None) -> None:
     ax.scatter(x, y, 20, shades or None, alpha=0.8, edgecolors=PAPER, linewidths=0.4, zorder=3)
     heading = metric.label + (f" ({metric.direction.value})" if tells_direction(metric) else "")
     key = "◆ score    bar: 95% interval" + ("    ● one fold" if x else "")
-    style.frame(ax, f"{heading}      {key}" if board.complete else f"{heading}, partial", grid="x")
+    parting = "\n" if style.is_narrow(ax) else " " * 6
+    style.frame(ax, heading + parting + key if board.complete else f"{heading}, partial", grid="x")
     style.name_rows(ax, names)
     style.number_ticks(ax.xaxis)
     _baseline(ax, board, np.append(ends, x))
@@ -92,6 +94,7 @@ def grid(ax: Axes, board: ScoreTable, model: str | None) -> None:
     """The parameter with the most values runs along x, with a line for each mix of the others."""
     metric = board.ranking_metric
     points = {c.name: c.spec.settings for c in board.problem.plans if c.spec.settings}
+    own_name = {plan.name: str(plan.spec.key) for plan in board.problem.plans}
     values: dict[str, dict[str, Any]] = {}
     for settings in points.values():
         for key, value in settings.items():
@@ -104,7 +107,7 @@ def grid(ax: Axes, board: ScoreTable, model: str | None) -> None:
     for name, settings in points.items():
         if along in settings:
             rest = {key: value for key, value in settings.items() if key != along}
-            family = name.removesuffix(settings_text(settings)) + settings_text(rest)
+            family = name.removesuffix(own_name[name]) + settings_text(rest, 6)
             found = board.estimate(name, metric)
             point = (place[repr(settings[along])], found.score, found.low, found.high)
             lines.setdefault(family.strip(), []).append(point)
@@ -117,7 +120,11 @@ def grid(ax: Axes, board: ScoreTable, model: str | None) -> None:
     style.title(ax, f"{metric.label} with its 95% interval")
     style.number_ticks(ax.yaxis)
     if not numeric:
-        ax.set_xticks(range(len(levels)), list(map(value_text, levels)), **style.plain(MUTED))
+        ax.set_xticks(
+            range(len(levels)),
+            shorten_each((value_text(v, 9) for v in levels), 24),
+            **style.plain(MUTED),
+        )
     elif min(levels) > 0 and max(levels) / min(levels) >= 100:
         ax.set_xscale("log")
         ax.minorticks_off()

@@ -9,10 +9,11 @@ from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.ticker import Formatter, MaxNLocator
 
-from ...common.words import shorten
+from ...common.words import shorten, shorten_each
 from ..colours import INK, MUTED, PAPER, RULE
 
 FONT_SIZE = 8.5
+_NARROW_INCHES = 4.5
 REFERENCE_LINE: dict[str, Any] = {"color": MUTED, "linewidth": 1, "linestyle": (0, (4, 3))}
 _UNITS = ((1e9, "B"), (1e6, "M"), (1e3, "k"), (1, ""))
 _WIDE_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Microsoft YaHei")
@@ -33,6 +34,10 @@ def plain(colour: str = INK, size: float = FONT_SIZE) -> dict[str, Any]:
         "fontsize": size,
         "fontfamily": _families(),
     }
+
+
+def is_narrow(ax: Axes) -> bool:
+    return bool(ax.figure.bbox.width / ax.figure.dpi < _NARROW_INCHES)
 
 
 def frame(ax: Axes, x: str = "", y: str = "", grid: Any = "both") -> None:
@@ -71,7 +76,9 @@ def number_ticks(*axes: Any, most: int = 6) -> None:
 
 def name_rows(ax: Axes, names: Sequence[Any], limit: int = 34) -> None:
     """One row per name, the first on top."""
-    labels = [shorten(" ".join(str(name).split()), limit) for name in names]
+    labels = shorten_each(
+        (" ".join(str(name).split()) for name in names), min(limit, 18) if is_narrow(ax) else limit
+    )
     ax.set_yticks(range(len(names)), labels, **plain())
     ax.set_ylim(max(len(names), 1) - 0.4, -0.6)
 
@@ -84,11 +91,13 @@ def title(ax: Axes, text: str, subtitle: str = "") -> None:
 
 
 def legend(ax: Axes, handles: Sequence[Any], labels: Sequence[str]) -> None:
-    box = ax.legend(
+    place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.01, 1)}
+    if below := is_narrow(ax):
+        place = {"loc": "outside lower center", "ncols": 3, "columnspacing": 1}
+    box = (ax.figure if below else ax).legend(
         handles,
         [" "] * len(labels),
-        loc="upper left",
-        bbox_to_anchor=(1.01, 1),
+        **place,
         frameon=False,
         fontsize=FONT_SIZE,
         handlelength=1.3,
@@ -96,8 +105,8 @@ def legend(ax: Axes, handles: Sequence[Any], labels: Sequence[str]) -> None:
         borderaxespad=0,
     )
     # Set afterwards, since matplotlib skips labels that start with an underscore.
-    for text, label in zip(box.get_texts(), labels, strict=True):
-        text.set(text=shorten(label, 40), **plain())
+    for text, label in zip(box.get_texts(), shorten_each(labels, 18 if below else 28), strict=True):
+        text.set(text=label, **plain())
 
 
 def bars(ax: Axes, rows: Any, ends: Any, colours: Any) -> None:
