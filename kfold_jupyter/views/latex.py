@@ -31,7 +31,9 @@ _ESCAPES = {c: f"\\{c}" for c in "&%$#_{}"} | {
 
 
 def escape(text: str) -> str:
-    return "".join(_ESCAPES.get(letter) or _greek(letter) or letter for letter in text)
+    # Two hyphens, as in a flag, would be set as a dash.
+    parts = ("".join(_ESCAPES.get(c) or _greek(c) or c for c in p) for p in text.split("--"))
+    return "-{}-".join(parts)
 
 
 def _greek(letter: str) -> str:

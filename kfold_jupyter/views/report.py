@@ -1,6 +1,6 @@
 """The content of a report, which the text, HTML and LaTeX views all show."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -141,6 +141,13 @@ class Report:
         if hidden > 0:
             notes.append(f"{count(hidden, 'more model')} in .summary.")
         return Sheet(headers, rows, " ".join(notes))
+
+    @property
+    def brief_scores(self) -> Sheet:
+        """For a narrow screen, without the folds' spread and the time."""
+        sheet = self.scores
+        rows = [replace(row, cells=[*row.cells[:3], row.cells[4]]) for row in sheet.rows]
+        return Sheet([*sheet.headers[:3], sheet.headers[4]], rows, sheet.footer)
 
     @cached_property
     def metrics(self) -> Sheet:

@@ -93,14 +93,7 @@ def settings(board: ScoreTable, names: Names) -> str:
         parts.append(count(data.n_groups, "group"))
     if data.weights is not None:
         parts.append("weighted")
-    done = _actions(board)
-    imputed = len(done.pop(Treatment.IMPUTED, []))
-    done.pop(Treatment.CONSTANT, None)
-    encoded = len({n for names in done.values() for n in names})
-    work = [f"{count(encoded, 'column')} encoded"] if encoded else []
-    if imputed:
-        work.append(f"{imputed:,} imputed" if encoded else f"{count(imputed, 'column')} imputed")
-    return " · ".join(filter(None, [*parts, ", ".join(work)]))
+    return " · ".join(filter(None, parts))
 
 
 def remarks(board: ScoreTable, corrected: float | None) -> list[str]:

@@ -139,6 +139,8 @@ class Controls:
             self.repeats.value, self.seed.value = options.repeats, options.seed
             self.prepare.value, self.task.value = options.prepare is True, settings.task
         set_visible(self.target, settings.target_is_column)
+        if settings.target is None:
+            hidden(self.metric)
         self.loo.disabled = options.cv is not None
         self.k.disabled = self.typed_k.disabled = options.cv is not None or options.k == "loo"
         self._show_models(settings)

@@ -1,6 +1,8 @@
 """The panel: controls above a report that follows them."""
 
+import threading
 from collections.abc import Callable
+from contextvars import copy_context
 from functools import partial
 from typing import Any
 
@@ -25,6 +27,8 @@ from .session import Session
 from .shown import Shown
 from .sources import Sources
 from .widgets import Echo, parts_of, row, set_visible
+
+_REDISPLAY_SECONDS = 1.5  # A cell that runs again removes its view, and may add another.
 
 
 class Panel(w.VBox):  # type: ignore[misc]
@@ -141,8 +145,13 @@ class Panel(w.VBox):  # type: ignore[misc]
 
     def _views_changed(self, change: Any) -> None:
         """With its cell deleted, nobody could stop the panel's work."""
-        if change["old"] and not change["new"] and not self._is_starting:
-            self._session.stop()
+
+        def stop_unless_back() -> None:
+            if self.comm and self._view_count < change["old"]:
+                self._session.stop()
+
+        if HAS_THREADS and change["new"] < change["old"] and not self._is_starting:
+            threading.Timer(_REDISPLAY_SECONDS, copy_context().run, [stop_unless_back]).start()
 
     def _reflect(self, **traits: Any) -> None:
         """Set traits, and the controls that mirror them, without starting a run."""

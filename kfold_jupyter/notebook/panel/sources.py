@@ -100,7 +100,9 @@ class Sources:
         for name in ("separator", "decimal", "encoding", "sheet"):
             set_visible(self._choices[name], file.is_workbook == (name == "sheet"))
         lines = "\n".join(f"{n}  {line}" for n, line in enumerate(file.first_lines(), 1))
-        set_html(self._preview, lines and part("panel.code", "The file's first lines", lines))
+        set_html(
+            self._preview, lines and part("panel.code", "The file's first lines", lines, False)
+        )
         frame = file.read()
         title = f"{count(len(frame), 'row')} and {count(frame.shape[1], 'column')}, beginning:"
         try:

@@ -67,7 +67,7 @@ class Tabs:
         """For a new result."""
         narrow = self.narrow.value
         plots = lead_pictures(shown.report.board, narrow) if narrow else wide
-        text = part("scores", shown.report, plots)
+        text = part("scores", shown.report, plots, narrow)
 
         def show() -> None:
             self.forget()
@@ -88,7 +88,7 @@ class Tabs:
         if title != CODE and title in self._drawn and self._drawn[title] == subject:
             return None
         if title == SCORES:
-            text = part("scores", shown.report, lead_pictures(board, narrow))
+            text = part("scores", shown.report, lead_pictures(board, narrow), narrow)
         elif title == FOLDS:
             plot = picture(board, "folds", None, narrow)
             text = part("exhibit", "", [plot], sheets.of_folds(board))

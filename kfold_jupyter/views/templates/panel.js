@@ -10,13 +10,15 @@ new ResizeObserver(() => {
 }).observe(this);
 
 function listen() {
-  // The notebook takes plain keys for commands, such as X to cut the cell.
-  root.addEventListener("keydown", (event) => {
-    const runsCell = event.key === "Enter" && event.shiftKey;
-    const isCommand = event.ctrlKey || event.metaKey || event.key === "Escape" || runsCell;
-    if (!isCommand) event.stopPropagation();
-  });
+  window.addEventListener("keydown", (window.kfKeepPlainKeys ??= keepPlainKeys), true);
   root.addEventListener("click", beforeClick, true);
+}
+
+// The notebook takes plain keys for commands, such as X to cut the cell.
+function keepPlainKeys(event) {
+  const runsCell = event.key === "Enter" && event.shiftKey;
+  const isCommand = event.ctrlKey || event.metaKey || event.key === "Escape" || runsCell;
+  event.target.closest?.(".kf-live")?.toggleAttribute("data-lm-suppress-shortcuts", !isCommand);
 }
 
 function beforeClick(event) {
