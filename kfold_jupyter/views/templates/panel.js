@@ -18,7 +18,9 @@ function listen() {
 function keepPlainKeys(event) {
   const runsCell = event.key === "Enter" && event.shiftKey;
   const isCommand = event.ctrlKey || event.metaKey || event.key === "Escape" || runsCell;
-  event.target.closest?.(".kf-live")?.toggleAttribute("data-lm-suppress-shortcuts", !isCommand);
+  if (event.target.closest?.(".kf-live")) {
+    event.target.toggleAttribute("data-lm-suppress-shortcuts", !isCommand);
+  }
 }
 
 function beforeClick(event) {
