@@ -15,8 +15,8 @@ from sklearn.preprocessing import StandardScaler
 from xgboost import XGBClassifier
 
 import kfold_jupyter as kj
+from kfold_jupyter.metrics.named import names_for
 from kfold_jupyter.models.catalog import catalog_names
-from kfold_jupyter.scoring.metrics.named import names_for
 
 from .data import rdata
 from .helpers import folds_of

@@ -6,10 +6,10 @@ import pytest
 
 import kfold_jupyter as kj
 from kfold_jupyter.findings.finding import CODES
+from kfold_jupyter.metrics.named import METRICS
 from kfold_jupyter.models.catalog import CATALOG
 from kfold_jupyter.notebook.magic.flags import flag
 from kfold_jupyter.problem.options import DEFAULTS
-from kfold_jupyter.scoring.metrics.named import METRICS
 from kfold_jupyter.views.plots.kinds import KINDS
 
 from .helpers import ROOT

@@ -13,10 +13,10 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
 import kfold_jupyter as kj
+from kfold_jupyter.metrics.named import METRICS
 from kfold_jupyter.models.catalog import CATALOG
 from kfold_jupyter.notebook.magic.flags import all_flags, flag
 from kfold_jupyter.problem.options import DEFAULTS
-from kfold_jupyter.scoring.metrics.named import METRICS
 
 from .helpers import scaled
 from .shell import MAIN_JOB, fresh_shell

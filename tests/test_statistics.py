@@ -14,8 +14,8 @@ from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 from statsmodels.stats.multitest import multipletests
 
 import kfold_jupyter as kj
+from kfold_jupyter.metrics.base import Shape
 from kfold_jupyter.scoring.intervals import interval
-from kfold_jupyter.scoring.metrics.base import Shape
 
 from .data import rdata
 from .helpers import folds_of, row_of, score_of

@@ -9,13 +9,13 @@ from typing import Any
 from ..common.types import REGRESSION
 from ..engine.run import MisreadError, Run
 from ..engine.store import Store
+from ..metrics.adapters import measures_for
+from ..metrics.base import Metric
+from ..metrics.choice import checked_metrics, read_metrics, task_hint
 from ..models.spec import with_outputs
 from ..problem.options import DEFAULTS, Options
 from ..problem.problem import Problem, build_problem
 from ..scoring.codes import refuse_misread_codes
-from ..scoring.metrics.adapters import measures_for
-from ..scoring.metrics.base import Metric
-from ..scoring.metrics.choice import checked_metrics, read_metrics, task_hint
 from ..scoring.score_table import ScoreTable
 from ..studies.study import Drive
 from ..views.names import Names, name_in

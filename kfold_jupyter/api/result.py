@@ -15,12 +15,12 @@ from ..common.errors import InputError
 from ..common.types import Array, Estimator
 from ..engine.run import Run
 from ..folds.splits import SplitList
+from ..metrics.adapters import measures_for
+from ..metrics.base import Metric
+from ..metrics.choice import checked_metrics, read_metrics
 from ..models.naming import BASELINE
 from ..scoring import frames
 from ..scoring.comparison import Contrast
-from ..scoring.metrics.adapters import measures_for
-from ..scoring.metrics.base import Metric
-from ..scoring.metrics.choice import checked_metrics, read_metrics
 from ..scoring.score_table import ScoreTable
 from ..studies import choose_k, importance, learning_curve, permutation_test, versus_holdout
 from ..views import sentences

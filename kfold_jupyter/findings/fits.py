@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ..common.words import count, listing, show
+from ..metrics.named import METRICS
 from ..models.naming import BASELINE
 from ..scoring.comparison import paired_uncertainty
-from ..scoring.metrics.named import METRICS
 from ..scoring.score_table import ScoreTable
 from .extremes import index_labels
 from .finding import Finding

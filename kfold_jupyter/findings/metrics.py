@@ -8,10 +8,10 @@ from sklearn.metrics import get_scorer_names
 
 from ..common.sklearn_compat import is_search, scorer_parts
 from ..common.words import listing
+from ..metrics.base import Metric, Response
+from ..metrics.named import METRICS, scorer_name
 from ..models.introspect import parts_of
 from ..scoring.frames import tuned_metric
-from ..scoring.metrics.base import Metric, Response
-from ..scoring.metrics.named import METRICS, scorer_name
 from ..scoring.score_table import ScoreTable
 from .finding import Finding
 

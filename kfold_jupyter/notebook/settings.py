@@ -12,12 +12,12 @@ from ..common.errors import InputError, suggest
 from ..common.words import show
 from ..data.table import Table, is_name
 from ..engine.store import Store
+from ..metrics.base import Metric
+from ..metrics.choice import read_metrics
 from ..models.catalog import CATALOG, quick_names
 from ..models.spec import ModelSpec
 from ..problem.options import DEFAULTS, Options
 from ..problem.problem import Problem
-from ..scoring.metrics.base import Metric
-from ..scoring.metrics.choice import read_metrics
 from ..views.names import Names
 
 OF_THE_ROWS = ("groups", "time", "weights", "cv")

@@ -8,10 +8,10 @@ from scipy.special import stdtr
 
 from ..common.types import Array
 from ..folds.splits import Splits
+from ..metrics.base import Metric, Response, Sample, Shape
 from ..models.naming import BASELINE
 from .estimate import Estimate, mean_of
 from .intervals import Z_SQUARED, Uncertainty, uncertainty
-from .metrics.base import Metric, Response, Sample, Shape
 from .score_table import ScoreTable
 
 WORSE, UNDECIDED = "worse", "can't tell"

@@ -9,8 +9,8 @@ from ..common.types import Array
 from ..data.dataset import Dataset
 from ..engine.held_out import HeldOut
 from ..folds.splits import Splits
+from ..metrics.base import Metric, Response, Sample, Tally
 from .intervals import interval, jackknife, uncertainty
-from .metrics.base import Metric, Response, Sample, Tally
 
 # Without tallies, leaving out each fold in turn is quadratic.
 _MOST_JACKKNIFE_FOLDS = 200

@@ -14,11 +14,11 @@ from ..common.sklearn_compat import is_search
 from ..common.types import Array
 from ..data.target import Target
 from ..folds.splits import Splits
+from ..metrics.base import Metric, Response
+from ..metrics.choice import read_metrics
 from ..models.introspect import last_step
 from ..models.naming import settings_text
 from ..models.plan import library_positive
-from .metrics.base import Metric, Response
-from .metrics.choice import read_metrics
 from .score_table import ScoreTable
 
 

@@ -7,7 +7,7 @@ from scipy.special import stdtrit
 
 from ..common.types import Array
 from ..folds.splits import Splits
-from .metrics.base import Shape
+from ..metrics.base import Shape
 
 Z_SQUARED = 1.96**2
 

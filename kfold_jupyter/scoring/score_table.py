@@ -7,12 +7,12 @@ import numpy as np
 from ..common.errors import InputError, suggest
 from ..common.words import show
 from ..engine.held_out import HeldOut
+from ..metrics.adapters import split_metric
+from ..metrics.base import Direction, Metric
+from ..metrics.choice import default_metric, with_unique_names, with_usual
 from ..models.naming import BASELINE
 from ..problem.problem import Problem
 from .estimate import Estimate, Estimation
-from .metrics.adapters import split_metric
-from .metrics.base import Direction, Metric
-from .metrics.choice import default_metric, with_unique_names, with_usual
 
 
 class ScoreTable:

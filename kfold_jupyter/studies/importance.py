@@ -13,10 +13,10 @@ from ..common.types import Array, Estimator, Rows
 from ..common.words import show
 from ..data.target import Target
 from ..engine.run import Run
+from ..metrics.base import Metric, Response, Sample
 from ..models.function_model import predict_any
 from ..scoring.estimate import mean_of
 from ..scoring.intervals import jackknife, uncertainty
-from ..scoring.metrics.base import Metric, Response, Sample
 from .study import StudyContext, StudyResult
 
 _STACK_CELLS = 2**21

@@ -10,11 +10,11 @@ from ..common.errors import InputError
 from ..engine.run import Run
 from ..folds.make import Structure
 from ..folds.splits import Splits
+from ..metrics.adapters import measures_for
+from ..metrics.base import Metric, Response
 from ..models.naming import BASELINE
 from ..problem.problem import Problem
 from ..scoring.estimate import Estimate, Estimation
-from ..scoring.metrics.adapters import measures_for
-from ..scoring.metrics.base import Metric, Response
 from ..scoring.score_table import ScoreTable
 
 # Consumes a run's stream, showing progress in whatever way suits the caller.

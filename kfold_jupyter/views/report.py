@@ -9,10 +9,10 @@ from ..common.digits import NO_VALUE
 from ..common.words import count, duration, shorten
 from ..findings.checks import findings
 from ..findings.finding import Finding
+from ..metrics.base import Direction, Metric
 from ..models.naming import BASELINE
 from ..scoring.comparison import Contrast, compare, corrected_score
 from ..scoring.estimate import Estimate, mean_of
-from ..scoring.metrics.base import Direction, Metric
 from ..scoring.score_table import ScoreTable
 from . import sentences
 from .colours import model_colours

@@ -11,12 +11,12 @@ from ..common.digits import digits_for
 from ..common.types import CLASSIFICATION, REGRESSION
 from ..common.words import count, listing, shorten, show
 from ..data.dataset import LeftOut
+from ..metrics.base import Metric, Shape
 from ..models.inner_folds import splits_inside
 from ..models.naming import BASELINE, estimator_name
 from ..preparation.plan import Treatment
 from ..scoring import frames
 from ..scoring.comparison import WORSE, Contrast
-from ..scoring.metrics.base import Metric, Shape
 from ..scoring.score_table import ScoreTable
 from .names import Names
 

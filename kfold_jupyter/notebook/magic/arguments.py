@@ -18,8 +18,8 @@ from ...common.words import shorten
 from ...data.roles import listed
 from ...data.table import Table, is_name
 from ...examples import TARGETS, load_example
+from ...metrics.choice import read_metrics
 from ...problem.options import Options
-from ...scoring.metrics.choice import read_metrics
 from ...views.names import Names
 from ..settings import OF_THE_ROWS
 from .flags import READS, commas, flag

@@ -14,9 +14,9 @@ from ...api.progress import drive
 from ...api.result import Result
 from ...common.errors import InputError, suggest
 from ...data.table import Table
+from ...metrics.choice import read_metrics
 from ...models.spec import ModelSpec, read_models
 from ...problem.options import Options
-from ...scoring.metrics.choice import read_metrics
 from ...views.names import Names
 from .. import reruns
 from ..cell.models import cell_models, looks_like_a_body, refuse_fitted_models

@@ -51,8 +51,8 @@ def completions(line: str, namespace: Mapping[str, Any]) -> tuple[str, list[str]
 
 def _choices(words: list[str], namespace: Mapping[str, Any]) -> list[str]:
     from ...examples import TARGETS, load_example
+    from ...metrics.named import METRICS
     from ...models.catalog import CATALOG
-    from ...scoring.metrics.named import METRICS
     from .arguments import frames_in, variable
 
     names, option = _position(words)

@@ -3,8 +3,8 @@
 import textwrap
 
 from ...common.types import CLASSIFICATION, REGRESSION
+from ...metrics.named import names_for
 from ...models.catalog import CATALOG
-from ...scoring.metrics.named import names_for
 from .flags import parser
 
 _ABOUT = """\

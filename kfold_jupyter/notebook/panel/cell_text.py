@@ -8,8 +8,8 @@ from ...common.words import flag_words
 from ...data.dataset import dropped_columns
 from ...data.roles import listed
 from ...data.table import is_name
+from ...metrics.base import Metric
 from ...problem.options import DEFAULTS
-from ...scoring.metrics.base import Metric
 from ...scoring.score_table import ScoreTable
 from ...views.code.program import Program
 from ...views.code.source import Source, UnwritableError, bracketed

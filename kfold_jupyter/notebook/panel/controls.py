@@ -14,9 +14,9 @@ from ...data.dataset import dropped_columns
 from ...data.roles import listed
 from ...data.table import is_name
 from ...folds.make import Structure
+from ...metrics.choice import suits
+from ...metrics.named import METRICS, names_for
 from ...models.catalog import catalog_names
-from ...scoring.metrics.choice import suits
-from ...scoring.metrics.named import METRICS, names_for
 from ...scoring.score_table import ScoreTable
 from ...views.html import part
 from ..settings import Settings

@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from ...common.errors import InputError
+from ...metrics.base import Metric
+from ...metrics.choice import read_metrics
 from ...problem.options import Options
-from ...scoring.metrics.base import Metric
-from ...scoring.metrics.choice import read_metrics
 from ...scoring.score_table import ScoreTable
 from ..magic.arguments import Namespace, read_data
 from ..settings import Settings

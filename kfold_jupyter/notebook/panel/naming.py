@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from ...metrics.choice import read_metrics
 from ...problem.options import Options
-from ...scoring.metrics.choice import read_metrics
 from ...views.names import Names, name_in
 from ..magic.arguments import Namespace
 from ..settings import OF_THE_ROWS

@@ -8,8 +8,8 @@ from ...common.errors import InputError
 from ...common.types import REGRESSION
 from ...data.table import Table
 from ...data.target import Target, read_target
+from ...metrics.choice import read_metrics, suits
 from ...problem.options import DEFAULTS
-from ...scoring.metrics.choice import read_metrics, suits
 from ...views.names import Names
 from ..settings import OF_THE_ROWS, Settings
 

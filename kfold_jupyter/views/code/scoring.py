@@ -16,9 +16,9 @@ from sklearn.metrics import (
 
 from ...common.sklearn_compat import scorer_parts
 from ...common.types import Array
-from ...scoring.metrics.adapters import accepts, refuses_weights
-from ...scoring.metrics.base import Metric
-from ...scoring.metrics.named import scorer_name
+from ...metrics.adapters import accepts, refuses_weights
+from ...metrics.base import Metric
+from ...metrics.named import scorer_name
 from .class_scorers import loss_scorer, ranking_scorer
 from .script import Script
 from .source import UnwritableError, Verbatim, bracketed

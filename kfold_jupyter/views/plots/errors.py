@@ -8,9 +8,9 @@ from matplotlib.colors import LinearSegmentedColormap
 
 from ...common.types import Array
 from ...common.words import shorten, shorten_each
-from ...scoring.metrics.base import Sample
-from ...scoring.metrics.named import METRICS
-from ...scoring.metrics.ranking import Curve, curve
+from ...metrics.base import Sample
+from ...metrics.named import METRICS
+from ...metrics.ranking import Curve, curve
 from ...scoring.score_table import ScoreTable
 from ..colours import INK, PAPER, model_colours
 from ..confusion import confusion_counts, confusion_title

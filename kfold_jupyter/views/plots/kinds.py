@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 
 from ...common.errors import InputError, suggest
 from ...common.words import listing, show
+from ...metrics.named import METRICS
 from ...scoring.comparison import compare
-from ...scoring.metrics.named import METRICS
 from ...scoring.score_table import ScoreTable
 from ...studies.study import StudyResult
 from ..report import shown_models

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import make_scorer
 
-from ...common.closures import Frozen
-from ...common.errors import InputError
-from ...common.types import Array
-from ...common.words import show
-from ...data.dataset import Dataset
-from ...models.introspect import package_of
-from ...models.prediction import Prediction
+from ..common.closures import Frozen
+from ..common.errors import InputError
+from ..common.types import Array
+from ..common.words import show
+from ..data.dataset import Dataset
+from ..models.introspect import package_of
+from ..models.prediction import Prediction
 from .adapters import PREDICT, Replay, needs_of, split_metric
 from .base import Direction, Metric, Response, Sample
 

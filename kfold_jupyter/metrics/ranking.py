@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...common.types import Array
+from ..common.types import Array
 from .base import Sample
 
 

@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from ...common.closures import Frozen
-from ...common.errors import InputError
-from ...common.quiet import ignoring
-from ...common.sklearn_compat import ScorerParts, requests_of, scorer_parts
-from ...common.types import CLASSIFICATION, REGRESSION, Array, Estimator, Rows
-from ...data.columns import name_words
-from ...models.introspect import package_of
-from ...models.naming import settings_text
+from ..common.closures import Frozen
+from ..common.errors import InputError
+from ..common.quiet import ignoring
+from ..common.sklearn_compat import ScorerParts, requests_of, scorer_parts
+from ..common.types import CLASSIFICATION, REGRESSION, Array, Estimator, Rows
+from ..data.columns import name_words
+from ..models.introspect import package_of
+from ..models.naming import settings_text
 from .base import Direction, Metric, Response, Sample
 
 PREDICT = ("predict",)

@@ -7,13 +7,13 @@ from typing import Any
 
 from sklearn.metrics import get_scorer, get_scorer_names
 
-from ...common.errors import InputError
-from ...common.sklearn_compat import ScorerParts, scorer_parts
-from ...common.types import CLASSIFICATION
-from ...common.words import listing, show
-from ...data.dataset import Dataset
-from ...data.target import Target
-from ...models.naming import unique_names
+from ..common.errors import InputError
+from ..common.sklearn_compat import ScorerParts, scorer_parts
+from ..common.types import CLASSIFICATION
+from ..common.words import listing, show
+from ..data.dataset import Dataset
+from ..data.target import Target
+from ..models.naming import unique_names
 from .adapters import Replay, accepts, from_function, from_scorer, refuses_weights
 from .base import Direction, Metric
 from .named import KNOWN, METRICS, USUAL, names_for

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ...common.types import CLASSIFICATION, REGRESSION, Array
-from ...common.words import count
-from ...data.target import Target
+from ..common.types import CLASSIFICATION, REGRESSION, Array
+from ..common.words import count
+from ..data.target import Target
 from . import formulas as f
 from .base import Direction, Metric, Response, Sample, Shape
 from .ranking import over_classes, precision_area, roc_area

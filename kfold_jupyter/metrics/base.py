@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ...common.types import Array
-from ...data.target import Target
-from ...folds.splits import Splits
-from ...models.prediction import Prediction
+from ..common.types import Array
+from ..data.target import Target
+from ..folds.splits import Splits
+from ..models.prediction import Prediction
 
 
 class Response(Enum):

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from ...common.types import Array
-from ...data.target import Target
+from ..common.types import Array
+from ..data.target import Target
 from .base import Sample, Tally
 
 
