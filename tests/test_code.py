@@ -166,6 +166,10 @@ CELLS = [
     ),
     ("%%kfold penguins year --model tree\nRidge()", ["tree"]),
     ("%kfold penguins sex --weights w --metric accuracy mcc", ["lda"]),
+    (
+        "df = penguins.rename(columns=lambda n: n.replace('e', '\\ne'))\nkj.panel('tree', df, 's\\nex', drop='y\\near')",
+        ["tree"],
+    ),
     ("%kfold wine target --no-cache --n-jobs 1", ["lda"]),
     ("%kfold penguins sex --groups thirds", ["tree"]),
     ("%%kfold iris target --allow w\ny_pred = [w[0] - 1] * len(X_test)", ["training code"]),

@@ -20,6 +20,7 @@ import kfold_jupyter as kj
 
 from .data import rdata
 from .helpers import codes_of, finding, folds_of, score_of
+from .panels import control
 
 LEAKS = ("target_leak", "duplicate_rows", "repeated_groups", "time_order")
 
@@ -83,7 +84,7 @@ def test_the_top_button_leads_to_chance():
     assert score_of(panel.result) == 1
     for _ in leaks:
         if leak_fixes(panel.wait()):
-            panel._screen._rows[0].children[1].click()
+            control(panel, "Apply fix").click()
     result = panel.wait()
     assert not leak_fixes(result)
     assert_sealed(frame, result, leaks)

@@ -438,3 +438,23 @@ def test_download_gives_the_report_on_show(penguins):
     control(panel, "Download").click()
     encoded = re.search(r"text/html;base64,([^\"]+)", text_of(panel))[1]
     assert base64.b64decode(encoded).decode() == result.to_html()
+
+
+def test_fixes_are_undone_one_by_one_and_other_changes_stay():
+    panel = kj.panel("tree", table := leaky_table(2), "y")
+    for _ in range(2):
+        control(panel, "Apply fix").click()
+        panel.wait()
+    panel.k = 3
+    for _ in range(2):
+        control(panel, "Undo fix").click()
+    assert_like(panel, "tree", table, "y", k=3)
+    assert "Undo fix" not in labels_of(panel)
+
+
+def test_folds_that_cannot_be_reshuffled_end_the_repeats(gapminder):
+    panel = kj.panel("ridge", gapminder, "lifeExp", k=3, repeats=2, metric="mae", drop="pop")
+    control(panel, "Time").value = "year"
+    control(panel, "Target").value = "pop"
+    assert_like(panel, "ridge", gapminder, "pop", k=3, time="year", metric="mae")
+    assert "dropped: pop" not in labels_of(panel)

@@ -75,6 +75,7 @@ def test_the_baseline_never_leads(rng):
     result = kj.evaluate("tree", rng.normal(size=(80, 2)), rng.normal(size=80))
     assert result.best == "tree"
     assert "The baseline does better" in repr(result)
+    assert result.comparison.verdict.iloc[-1] == "better"
     assert "no_better_than_baseline" in list(result.findings.code)
 
 
@@ -141,8 +142,11 @@ def test_every_plot_draws_and_reports_stay_small(penguins, gapminder, tmp_path):
         kj.grid(scaled(LogisticRegression()), {"C": np.logspace(-4, 2, 20)}), penguins, "species"
     )
     numbers = kj.evaluate(None, gapminder, "lifeExp", k=3)
+    raced = kj.evaluate(["ridge", "knn", "tree"], gapminder, "pop", race=True)
     for kind in KINDS:
-        ax = (numbers if kind in ("predicted", "residuals") else classes).plot(kind)
+        ax = {"predicted": numbers, "residuals": numbers, "race": raced}.get(kind, classes).plot(
+            kind
+        )
         ax.figure.canvas.draw()
         assert ax.has_data()
     for result in (classes, numbers):

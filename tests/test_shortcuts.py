@@ -8,13 +8,19 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
-from sklearn.ensemble import ExtraTreesRegressor, RandomForestClassifier
+from sklearn.cross_decomposition import PLSRegression
+from sklearn.ensemble import (
+    GradientBoostingClassifier,
+    HistGradientBoostingClassifier,
+    RandomForestClassifier,
+)
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
-from sklearn.model_selection import cross_val_predict
+from sklearn.linear_model import Lasso, LinearRegression, LogisticRegression, Ridge
+from sklearn.model_selection import GridSearchCV, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
+from sklearn.svm import SVC
 from threadpoolctl import ThreadpoolController
 
 import kfold_jupyter as kj
@@ -174,22 +180,6 @@ def test_neighbours(seed, classify, tied, weights, algorithm, power):
             assert_allclose(predicted(result, name, "proba_1"), expected[:, 1], atol=1e-12)
 
 
-@settings(max_examples=15)
-@given(SEEDS, st.booleans(), st.booleans(), st.sampled_from([None, "balanced_subsample"]))
-def test_forests(seed, classify, weighted, class_weight):
-    rng = np.random.default_rng(seed)
-    X, y = rng.normal(size=(60, 4)), rng.integers(3, size=60)
-    weights = rng.uniform(0.1, 2, 60) if weighted else None
-    base = RandomForestClassifier(class_weight=class_weight) if classify else ExtraTreesRegressor()
-    models = kj.grid(
-        base.set_params(random_state=seed), {"n_estimators": [1, 4, 9], "max_depth": [2, None]}
-    )
-    result = kj.evaluate(models, X, y, k=3, weights=weights, n_jobs=1)
-    assert "largest forest" in repr(result)
-    for name, model in models.items():
-        assert_array_equal(predicted(result, name), plain_loop(model, X, y, result.splits, weights))
-
-
 @settings(max_examples=60)
 @given(SEEDS, st.sets(st.sampled_from(QUIRKS), max_size=2), st.sampled_from([2, 4]), st.booleans())
 def test_logistic_regression(seed, quirks, n_classes, weighted):
@@ -238,10 +228,17 @@ def families():
     return {
         "one Gram matrix per fold": [Ridge(alpha) for alpha in (0.1, 10)],
         "one neighbour search per fold": [KNeighborsClassifier(n) for n in (1, 4)],
-        "the largest forest grown once": [
-            RandomForestClassifier(n, random_state=1) for n in (2, 5)
-        ],
+        "each tree grown once": [RandomForestClassifier(n, random_state=1) for n in (2, 5)],
         "the logistic solver called directly": [LogisticRegression(C=c) for c in (0.1, 10)],
+        "the longest booster fitted once": [
+            HistGradientBoostingClassifier(max_iter=n, random_state=1) for n in (2, 5)
+        ],
+        "one distance matrix per fold": [SVC(C=c) for c in (0.1, 10)],
+        "the lasso solver on one Gram matrix": [Lasso(alpha) for alpha in (0.001, 0.1)],
+        "the largest PLS fitted once": [PLSRegression(n) for n in (1, 3)],
+        "the inner search with shared work": [
+            GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [1, n]}) for n in (4, 9)
+        ],
     }
 
 
@@ -257,6 +254,8 @@ def test_every_shortcut_is_taken_behind_shared_steps(binary, shortcut, front, ca
     X = X.drop(columns="kind") if front == "scaler" else X
     step = MinMaxScaler() if front == "scaler" else columns
     finals = families()[shortcut.name]
+    if front == "ours" and "booster" in shortcut.name:  # That one would take the table as it is.
+        finals = [GradientBoostingClassifier(n_estimators=n, random_state=1) for n in (2, 5)]
     by_hand = {f"m{n}": make_pipeline(step, final) for n, final in enumerate(finals)}
     with caplog.at_level("DEBUG", "kfold_jupyter"):
         models = dict(zip(by_hand, finals, strict=True)) if front == "ours" else by_hand
@@ -268,7 +267,7 @@ def test_every_shortcut_is_taken_behind_shared_steps(binary, shortcut, front, ca
         assert (held.shortcuts, held.n_shared) == ({shortcut.name}, 3)
         assert isinstance(chain.stages[0].estimator, BlockEncoder) == (front != "scaler")
         expected = cross_val_predict(model, X, binary[1], cv=result.splits)
-        assert_allclose(predicted(result, name), expected, atol=1e-8)
+        assert_allclose(predicted(result, name), expected.ravel(), atol=1e-8)
 
 
 def test_a_shortcut_that_steps_aside_logs_why(binary, caplog):

@@ -166,4 +166,4 @@ def test_nested_tuning_reports_each_choice(diabetes):
     assert list(table.chosen) == [f"alpha={s.best_params_['alpha']}" for s in plain["estimator"]]
     assert_allclose(table.search_score, [-s.best_score_ for s in plain["estimator"]])
     assert_allclose(table.held_out_score, -plain["test_score"])
-    assert "stated by" in repr(result)
+    assert f"own best MAE averaged {table.search_score.mean():.2f}" in repr(result)

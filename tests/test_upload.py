@@ -26,8 +26,8 @@ def workbook(**settings):
     return file.getvalue()
 
 
-def uploaded(content, name="mine.csv"):
-    panel = kj.panel("tree")
+def uploaded(content, name="mine.csv", panel=None):
+    panel = panel or kj.panel("tree")
     content = content.encode() if isinstance(content, str) else content
     details = {"name": name, "type": "", "size": len(content), "content": memoryview(content)}
     value = [details | {"last_modified": datetime.now(UTC)}]
@@ -60,7 +60,7 @@ FILES = {
     "padded title": ("a.csv", f"My birds,,,,,,,\n{CSV}", "Header row", {"Header row": 2}),
     "excel": ("a.xlsx", workbook(), "", {}),
     "excel, lower": ("a.xlsx", workbook(startrow=2), "Header row", {"Header row": 3}),
-    "second sheet": ("a.XLSX", workbook(sheet_name="Birds"), "Sheet", {"Sheet": 2}),
+    "second sheet": ("a.XLSX", workbook(sheet_name="Birds"), "Sheet", {"Sheet": "Birds"}),
 }
 
 
@@ -91,8 +91,9 @@ def test_a_file_is_read_right_or_the_cause_is_named(case, tmp_path, monkeypatch)
         ("a.csv", "a,b\n1,2\n3,4,5\n", "line 3"),
         ("a.csv", "a,b\n" + "1,2\n" * 2_500_000, "limit of 10 MB"),
         ("a.xlsx", CSV, "cannot be read"),
+        ("a.csv", "a,b\nr1,1,2\nr2,3,4\n", "starts with a label"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_bad_file_is_explained_and_leaves_no_older_report(name, content, message):
     panel = uploaded(content, name)
@@ -108,3 +109,9 @@ def test_a_files_text_stays_text():
     panel.wait()
     markup = " ".join(part.value for part in parts(panel) if isinstance(part, w.HTML))
     assert not any(tag in markup for tag in ("<b>", "<i>", "<u>", "<s>"))
+
+
+def test_another_file_starts_from_the_defaults():
+    panel = uploaded(FILES["german"][1])
+    control(panel, "Separator").label = "semicolon"
+    assert "344 rows and 8 columns" in text_of(uploaded(CSV, "other.csv", panel))

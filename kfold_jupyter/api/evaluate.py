@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from os import PathLike
 from typing import Any
 
 from ..common.types import REGRESSION
@@ -16,6 +17,7 @@ from ..models.spec import with_outputs
 from ..problem.options import DEFAULTS, Options
 from ..problem.problem import Problem, build_problem
 from ..scoring.codes import refuse_misread_codes
+from ..scoring.racing import hopeless
 from ..scoring.score_table import ScoreTable
 from ..studies.study import Drive
 from ..views.names import Names, name_in
@@ -50,7 +52,8 @@ class Evaluation:
         metrics = read_metrics(options.metric)
         problem = build_problem(models, X, y, options, task_hint(metrics), earlier)
         metrics = checked_metrics(metrics, problem.data)
-        run = Run(problem, measures_for(metrics, problem.data.weights), store)
+        judge = partial(hopeless, problem, metrics) if options.race else None
+        run = Run(problem, measures_for(metrics, problem.data.weights), store, judge)
         return cls(
             run,
             metrics,
@@ -78,9 +81,11 @@ class Evaluation:
         refuse_misread_codes(self.run)
 
     def rescore(self, metric: Any) -> bool:
-        """Change the metrics, unless one needs the fitted models and was not measured."""
+        """Change the metrics, unless they steer a race or need what was not measured."""
         metrics = checked_metrics(read_metrics(metric), self.run.problem.data)
-        if needs_refit(self._measured, metrics):
+        if needs_refit(self._measured, metrics) or (
+            self.run.is_race and metric is not self.run.problem.options.metric
+        ):
             return False
         self.metrics = metrics
         return True
@@ -122,7 +127,8 @@ def evaluate(
     prepare: bool | str = "auto",
     n_jobs: int | str | None = "auto",
     executor: Any = None,
-    cache: bool = True,
+    cache: bool | str | PathLike[str] = True,
+    race: bool = False,
 ) -> Result:
     """Cross-validate one or more models on the same folds.
 
@@ -160,7 +166,10 @@ def evaluate(
         Where the fits run. ``"auto"`` moves slow work to worker processes, 1 keeps it here, and
         ``executor`` takes a Dask client or a ``concurrent.futures.Executor``.
     cache
-        Whether to reuse earlier fits that are provably the same.
+        Whether to reuse earlier fits that are provably the same. With a folder, they are also kept
+        there for later kernels.
+    race
+        Whether to stop giving folds to models that cannot catch up with the leader.
 
     Raises
     ------

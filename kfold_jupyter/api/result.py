@@ -112,7 +112,7 @@ class Result:
 
     @property
     def complete(self) -> bool:
-        """Whether every fold was run."""
+        """Whether every fold was run, other than those that a race found needless."""
         return self._board.complete
 
     def with_metric(self, metric: Any) -> "Result":
@@ -124,7 +124,7 @@ class Result:
     ) -> "Axes":
         """Draw one plot, and return its matplotlib Axes.
 
-        The kinds are ``scores``, ``folds``, ``comparison`` and ``grid``; for classes
+        The kinds are ``scores``, ``folds``, ``comparison``, ``grid`` and ``race``; for classes
         ``confusion``, ``roc``, ``precision_recall`` and ``calibration``; for numbers
         ``predicted`` and ``residuals``. The last six show `model`, by default the leader.
         """

@@ -4,13 +4,13 @@ import copy
 import inspect
 from collections.abc import Callable
 from functools import cache, lru_cache
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn import model_selection as sk
 from sklearn.preprocessing import TargetEncoder
 
+from .checks import is_positive
 from .types import Array, Estimator
 
 _ROUTED_METHODS = ("fit", "partial_fit", "predict", "predict_proba", "score", "transform")
@@ -126,12 +126,8 @@ def logistic_strength(model: Estimator, total_weight: float) -> float:
     """The factor of the penalty, or 0 if it is invalid. scikit-learn 1.10 has `alpha` for 1 / C."""
     C, alpha = getattr(model, "C", "deprecated"), getattr(model, "alpha", 1.0)
     if isinstance(C, str):
-        return float(alpha / total_weight) if C == "deprecated" and _is_positive(alpha) else 0.0
-    return float(1.0 / (C * total_weight)) if alpha == 1.0 and _is_positive(C) else 0.0
-
-
-def _is_positive(value: object) -> bool:
-    return isinstance(value, Real) and 0 < float(value) < np.inf
+        return float(alpha / total_weight) if C == "deprecated" and is_positive(alpha) else 0.0
+    return float(1.0 / (C * total_weight)) if alpha == 1.0 and is_positive(C) else 0.0
 
 
 def l1_penalty(logistic: type) -> dict[str, Any]:
@@ -163,3 +159,22 @@ def seed_target_encoder(encoder: Any, seed: int, stratify: bool) -> bool:
         kind = sk.StratifiedKFold if stratify else sk.KFold
         encoder.cv = kind(encoder.cv, shuffle=True, random_state=seed)
     return bool(unseeded)
+
+
+def first_stages(booster: Estimator, size: int) -> Any:
+    """One of scikit-learn's fitted boosters, as if it had stopped after `size` rounds."""
+    shorter = copy.copy(booster)
+    name = "_predictors" if hasattr(booster, "_predictors") else "estimators_"
+    setattr(shorter, name, getattr(booster, name)[:size])
+    return shorter
+
+
+def is_exact_for_any_size(pca: Estimator, shape: tuple[int, ...]) -> bool:
+    """Whether `svd_solver` decomposes these rows in full, whatever `n_components` is."""
+    is_tall, is_small = shape[1] <= 1000 and shape[0] >= 10 * shape[1], max(shape) <= 500
+    is_exact = getattr(pca, "_fit_svd_solver", pca.svd_solver) in (
+        "auto",
+        "full",
+        "covariance_eigh",
+    )
+    return is_exact and (pca.svd_solver != "auto" or is_tall or is_small)

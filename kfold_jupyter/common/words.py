@@ -63,9 +63,14 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
+def one_line(name: object) -> str:
+    """For the magic's line. A spreadsheet's header may hold line breaks."""
+    return " ".join(str(name).splitlines())
+
+
 def flag_words(flag: str, values: Iterable[object]) -> list[str]:
     """A value that starts with a dash would be taken for the next flag."""
-    texts = [str(value) for value in values]
+    texts = [one_line(value) for value in values]
     if any(text.startswith("-") and not text[1:].isdecimal() for text in texts):
         return [f"{flag}={text}" for text in texts]
     return [flag, *texts]

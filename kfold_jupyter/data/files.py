@@ -1,6 +1,7 @@
 """Read an uploaded file by one pandas call, with the choices that the user made."""
 
 import io
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +19,7 @@ TOO_LARGE = (
 )
 WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 _LAYOUT = "Set Separator and Header row to suit the file's first lines"
+_UNNAMED_COLUMN = f"{_LAYOUT}. If each row starts with a label, name that column in the header"
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class File:
     decimal: str = "."
     encoding: str = "utf-8"
     header_row: int = 1  # 0 if there is none.
-    sheet: int = 1
+    sheet: str | None = None  # The first.
 
     @property
     def is_workbook(self) -> bool:
@@ -53,9 +55,15 @@ class File:
             misread = misread_file(frame)
             raise InputError(
                 f"The rows of {show(self.name)} have more fields than its header. "
-                f"{misread.in_panel if misread else _LAYOUT}."
+                f"{misread.in_panel if misread else _UNNAMED_COLUMN}."
             )
         return frame
+
+    def sheet_names(self) -> list[str]:
+        with suppress(Exception):  # Reading it will say what is wrong.
+            if self.is_workbook:
+                return list(map(str, pd.ExcelFile(io.BytesIO(self.content)).sheet_names))
+        return []
 
     def first_lines(self) -> list[str]:
         text = self.content[:4000].decode(self.encoding, "replace")
@@ -64,7 +72,7 @@ class File:
     def _call(self) -> tuple[str, dict[str, Any]]:
         header = {"skiprows": self.header_row - 1} if self.header_row else {"header": None}
         if self.is_workbook:
-            return "read_excel", {"sheet_name": self.sheet - 1, **header}
+            return "read_excel", {"sheet_name": self.sheet or 0, **header}
         text = {"sep": self.separator, "decimal": self.decimal, "encoding": self.encoding}
         # Otherwise a separator at the end of each row would move every column by one.
         return "read_csv", {**text, **header, "index_col": False, "low_memory": False}
@@ -77,7 +85,7 @@ class File:
             return "It has no rows from the header row on"
         if isinstance(error, ImportError):
             return cause
-        return f"{cause}. {'Check Sheet, or save it as CSV' if self.is_workbook else _LAYOUT}"
+        return f"{cause}. {'Save it anew as .xlsx or CSV' if self.is_workbook else _LAYOUT}"
 
 
 def table_of(frame: pd.DataFrame, file: File) -> pd.DataFrame:

@@ -86,11 +86,12 @@ class Table:
         return replace(self, rows=take_rows(self.rows, positions))
 
     def matches(self, name: Any) -> list[Any]:
-        """The columns that `name` means. Stray spaces in a header do not count."""
+        """The columns that `name` means. Stray spaces and line breaks in a header do not count."""
         if not self.named and isinstance(name, str):
             return []
         exact = [known for known in self.names if known is name or (known == name) is True]
-        return exact or [known for known in self.names if str(known).strip() == str(name).strip()]
+        words = str(name).split()
+        return exact or [known for known in self.names if str(known).split() == words]
 
     @cached_property
     def index_levels(self) -> dict[Any, int]:

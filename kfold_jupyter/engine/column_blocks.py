@@ -21,6 +21,7 @@ from ..models.traits import uses_names
 from ..preparation.encoders import HashedWords, SplitTargetEncoder
 from .shortcuts.protocol import is_exactly
 from .transforming import converts_to_float, gives_arrays
+from .word_counts import tokenised, tokens_key
 
 # Fits a step on the training side, and returns both sides transformed.
 Apply = Callable[[Estimator, Rows, Rows], tuple[Rows, Rows]]
@@ -28,7 +29,7 @@ Apply = Callable[[Estimator, Rows, Rows], tuple[Rows, Rows]]
 
 @dataclass(frozen=True)
 class BlockEncoder:
-    parts: list[tuple[list[Estimator], list[str]]]  # Steps, and the columns that they get.
+    parts: list[tuple[list[Estimator], list[str] | str]]  # Steps, and the columns that they get.
     sparse_threshold: float
 
     @classmethod
@@ -39,9 +40,9 @@ class BlockEncoder:
         if not gives_arrays(front) or {*map(output_format, parts_of(front))} - {None, "default"}:
             return None
         named = [(step, picks) for _, step, picks in front.transformers]
-        if not all(isinstance(picks, list) for _, picks in named):
+        if not all(isinstance(picks, list) or _reads_text(step, picks) for step, picks in named):
             return None
-        picked = [name for _, picks in named for name in picks]
+        picked = [n for _, picks in named for n in ([picks] if isinstance(picks, str) else picks)]
         if {type(name) for name in (*columns, *picked)} != {str} or {*picked} - {*columns}:
             return None
         unpicked = {*columns} - {*picked}
@@ -70,8 +71,14 @@ class BlockEncoder:
         return _join(trains, stays_sparse), _join(tests, stays_sparse)
 
 
-def _block(steps: list[Estimator], rows: pd.DataFrame) -> Rows:
+def _reads_text(step: Estimator, picks: Any) -> bool:
+    return isinstance(picks, str) and bool(picks) and tokens_key(unrolled(step)[0]) is not None
+
+
+def _block(steps: list[Estimator], rows: Any) -> Rows:
     first = steps[0] if steps else None
+    if isinstance(rows, pd.Series):
+        return tokenised(steps[0], rows)
     if isinstance(first, HashedWords):
         return first.transform(rows)
     if uses_names(steps):

@@ -1,9 +1,10 @@
 """Run one task: a fold of a family of models, with each shared stage fitted once."""
 
 import copy
-from collections.abc import Hashable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
+from functools import partial
 from time import perf_counter
 from typing import Any
 
@@ -19,12 +20,15 @@ from ..data.table import take_rows
 from ..models.function_model import FoldRows, call_function, predict_any, tell_fold
 from ..models.introspect import is_estimator
 from ..models.tuning import tuning_of
+from . import word_counts
 from .column_blocks import BlockEncoder
+from .inner_engine import InnerRun
 from .outcome import Failure, Outcome
-from .shortcuts.protocol import FoldData
-from .shortcuts.registry import shortcut_for
+from .shortcuts.protocol import FoldData, Sides
+from .shortcuts.registry import shortcut_for, step_shortcut
 from .tasks import Chain, Job, Stage, Task
 from .transforming import fit_transform
+from .word_counts import WordCounts
 
 
 @dataclass
@@ -36,6 +40,7 @@ class _Trace:
     printed: str = ""
     draws: Draws = field(default_factory=Draws)
     shared: bool = False
+    shortcuts: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -84,9 +89,15 @@ class _Fits:
         owned = owned and len(branches) + sum(map(len, ends.values())) == 1
         for sharing in ends.values():
             yield from self._finish(sharing, state, owned)
+        ready = self._take_step_shortcuts(
+            [sharing[0] for sharing in branches.values()], depth, state
+        )
         for sharing in branches.values():
             try:
-                after, fresh = self._advance(self.job.chains[sharing[0]], depth, state, owned)
+                if sharing[0] in ready:
+                    after, fresh = ready[sharing[0]](), True
+                else:
+                    after, fresh = self._advance(self.job.chains[sharing[0]], depth, state, owned)
             except Exception as error:  # Whatever a step raises is that fit's failure.
                 failure = Failure.of(error)
                 yield from (Outcome(n, self.task.fold.number, failure=failure) for n in sharing)
@@ -113,6 +124,8 @@ class _Fits:
         def apply(step: Estimator, train: Rows, test: Rows) -> tuple[Rows, Rows]:
             step = copy.copy(step) if stage.flat else clone(step, safe=False)
             chain.training.set_inner_folds(step, y, self.train_rows)
+            if isinstance(train, WordCounts):
+                trace.shortcuts += (word_counts.NAME,)
             return fit_transform(step, train, y, test, owned)
 
         started = perf_counter()
@@ -124,6 +137,40 @@ class _Fits:
         trace.seconds += perf_counter() - started
         # A user's step may hand out an array that it keeps.
         return _State(train, test, trace), owned and stage.preserves_input
+
+    def _take_step_shortcuts(
+        self, models: list[int], depth: int, state: _State
+    ) -> dict[int, Callable[[], _State]]:
+        """For those of these models whose next stages can share a fit, the way to their state."""
+        alike: dict[tuple[Any, ...], list[int]] = {}
+        for number in models if len(models) > 1 else ():
+            if key := self.job.chains[number].stages[depth].shortcut:
+                alike.setdefault(key, []).append(number)
+
+        def advance(stage: Stage, sides: Sides, shared: _Trace) -> _State:
+            trace, started = replace(shared), perf_counter()
+            with self._isolated(stage, trace):
+                train, test = sides()
+            trace.seconds += perf_counter() - started
+            return _State(train, test, trace)
+
+        ready: dict[int, Callable[[], _State]] = {}
+        for (name, *_), numbers in alike.items():
+            stages = [self.job.chains[number].stages[depth] for number in numbers]
+            steps, started = [stage.estimator for stage in stages], perf_counter()
+            trace = replace(state.trace, shortcuts=(*state.trace.shortcuts, name))
+            y = self._labels(self.job.chains[numbers[0]], stages[0], self.train_rows)
+            with _stepping_aside(name), self._isolated(stages[0], trace):
+                found = (
+                    step_shortcut(name).solve(steps, state.train, y, state.test)
+                    if steps[1:]
+                    else [None]
+                )
+                trace.seconds += perf_counter() - started
+                for number, stage, sides in zip(numbers, stages, found, strict=True):
+                    if sides:
+                        ready[number] = partial(advance, stage, sides, trace)
+        return ready
 
     def _finish(self, models: list[int], state: _State, owned: bool) -> Iterator[Outcome]:
         solved = self._take_shortcut(models, state)
@@ -144,23 +191,30 @@ class _Fits:
         chains = [self.job.chains[number] for number in models]
         if not chains[0].shortcut:
             return []
-        first, trace = chains[0], replace(state.trace)
+        first, solved = chains[0], []
         shortcut, target = shortcut_for(first), first.training.target
+        trace = replace(state.trace, shortcuts=(*state.trace.shortcuts, shortcut.name))
         y, weights = target.values[self.train_rows], self._weights(first)
-        fold = FoldData(state.train, y, weights, state.test, _codes(first))
+        inner = InnerRun(self.job, first.training, state.train, self.train_rows, run_task)
+        fold = FoldData(state.train, y, weights, state.test, _codes(first), inner)
         started = perf_counter()
-        try:
+        with _stepping_aside(shortcut.name):
             with self._isolated(first.final, trace):
-                predictions = shortcut.solve([chain.final.estimator for chain in chains], fold)
-        except Exception as error:  # The plain fit will raise the error that scikit-learn gives.
-            log.debug("The shortcut %r stepped aside: %r", shortcut.name, error)
-            return []
-        seconds = (perf_counter() - started) / len(chains)
-        return [
-            _completed(Outcome(n, self.task.fold.number, found, seconds, shortcut.name), trace)
-            for n, found in zip(models, predictions, strict=True)
-            if found is not None
-        ]
+                answers = shortcut.solve([chain.final.estimator for chain in chains], fold)
+            trace.seconds += (perf_counter() - started) / len(chains)
+            trace.warnings += tuple(inner.warnings)
+            is_lazy, remaining = isinstance(answers, Iterator), iter(answers)
+            for number in models:
+                own, started = replace(trace), perf_counter()
+                with self._isolated(first.final, own) if is_lazy else nullcontext():
+                    found = next(remaining)
+                if found is not None:
+                    outcome = Outcome(
+                        number, self.task.fold.number, found, perf_counter() - started
+                    )
+                    outcome.tuning = getattr(found, "tuning", None)
+                    solved.append(_completed(outcome, own))
+        return solved
 
     def _fit(self, chain: Chain, state: _State, outcome: Outcome) -> None:
         stage, classes = chain.final, chain.training.target.classes
@@ -215,6 +269,14 @@ class _Fits:
         return None if weights is None else weights[self.train_rows]
 
 
+@contextmanager
+def _stepping_aside(shortcut: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # The plain fit will raise the error that scikit-learn gives.
+        log.debug("The shortcut %r stepped aside: %r", shortcut, error)
+
+
 def _codes(chain: Chain) -> Array | None:
     n_classes = chain.training.target.n_classes
     return np.arange(n_classes) if n_classes else None
@@ -223,5 +285,6 @@ def _codes(chain: Chain) -> Array | None:
 def _completed(outcome: Outcome, trace: _Trace) -> Outcome:
     outcome.seconds += trace.seconds
     outcome.warnings = list(dict.fromkeys(trace.warnings))
+    outcome.shortcuts = trace.shortcuts
     outcome.printed, outcome.shared = trace.printed, trace.shared
     return outcome

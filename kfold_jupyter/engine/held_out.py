@@ -30,6 +30,7 @@ class HeldOut:
     measured: dict[int, dict[str, Any]] = field(default_factory=dict)
     n_shared: int = 0  # Fits that shared a stage with another model.
     n_reused: int = 0
+    dropped_on: str = ""  # The metric by which a race stopped it, if one did.
 
     @classmethod
     def empty(cls, splits: Splits, classify: bool) -> "HeldOut":
@@ -42,7 +43,20 @@ class HeldOut:
 
     @property
     def n_finished(self) -> int:
-        return int(self.done.sum()) + len(self.failures)
+        """The folds that need no more work."""
+        return len(self.done) if self.dropped_on else int(self.done.sum()) + len(self.failures)
+
+    def has_finished(self, n_folds: int) -> bool:
+        return all(fold in self.failures for fold in np.flatnonzero(~self.done[:n_folds]).tolist())
+
+    def first(self, n_folds: int) -> "HeldOut":
+        """A snapshot without the later folds."""
+        found = self.snapshot()
+        found.done[n_folds:], found.seconds[n_folds:] = False, np.nan
+        for by_fold in (found.failures, found.tuning, found.measured):
+            for fold in [fold for fold in by_fold if fold >= n_folds]:
+                del by_fold[fold]
+        return found
 
     @property
     def prediction(self) -> Prediction:
@@ -79,7 +93,7 @@ class HeldOut:
         self.soft = self.soft or (found.proba is not None and not found.maybe_labels)
         self.ambiguous = self.ambiguous or found.maybe_labels
         self.assumed = self.assumed or found.assumed
-        self.shortcuts |= {outcome.shortcut} - {""}
+        self.shortcuts.update(outcome.shortcuts)
         self.n_shared += outcome.shared
         self.n_reused += outcome.reused
         self.seconds[folds] = outcome.seconds

@@ -69,7 +69,7 @@ class Outcome:
     folds: int | Array
     prediction: Prediction | None = None
     seconds: float = 0.0
-    shortcut: str = ""
+    shortcuts: tuple[str, ...] = ()
     failure: Failure | None = None
     warnings: list[str] = field(default_factory=list)
     printed: str = ""

@@ -3,17 +3,21 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
+from os import PathLike
 
 from ..common.log import log
 from ..models.patches import find_patch
 from ..problem.problem import Problem
+from .disk_store import DiskStore
 from .keys import fold_key, library_key, own_code_key
 from .outcome import Outcome
 from .store import SHARED, Store
 
 
 class Reuse:
-    """Library models go in the shared store. A panel's `private` one also takes the user's code."""
+    """Library models go in the shared store, and on disk if asked.
+
+    A panel's `private` one also takes the user's code."""
 
     def __init__(self, problem: Problem, private: Store | None) -> None:
         self._problem, self._private = problem, private
@@ -21,11 +25,17 @@ class Reuse:
         self._fold_keys: dict[int, str] = {}
         self._unsaved: list[Outcome] = []
         self._fitted: set[int] = set()
+        folder = problem.options.cache
+        self._disk = DiskStore(folder) if isinstance(folder, str | PathLike) else None
 
     def find(self, model: int, folds: Iterable[int]) -> Iterator[Outcome]:
         if slot := self._slot(model):
             for fold in folds:
-                if found := slot[0].get(self._key(slot[1], fold)):
+                key, disk = self._key(slot[1], fold), self._disk if slot[0] is SHARED else None
+                found = slot[0].get(key)
+                if disk and found and not disk.has(key):
+                    self._write(key, found := replace(found))
+                if found := found or (disk.get(key) if disk else None):
                     yield replace(found, model=model, folds=fold, reused=True)
 
     def may_draw(self, models: Iterable[int]) -> bool:
@@ -45,6 +55,7 @@ class Reuse:
         if not outcome.failure and (slot := self._slot(outcome.model)):
             if slot[0] is SHARED:
                 self._put(slot, outcome)
+                self._write(self._key(slot[1], int(outcome.folds)), outcome)
             else:
                 self._unsaved.append(outcome)
 
@@ -59,6 +70,14 @@ class Reuse:
 
     def _put(self, slot: tuple[Store, str], outcome: Outcome) -> None:
         slot[0].put(self._key(slot[1], int(outcome.folds)), replace(outcome, printed=""))
+
+    def _write(self, key: str, outcome: Outcome) -> None:
+        try:
+            if self._disk:
+                self._disk.put(key, outcome)
+        except OSError as error:
+            complaint = f"its fit was not kept in the cache's folder: {error.strerror or error}."
+            outcome.warnings = [*outcome.warnings, complaint]
 
     def _key(self, model_key: str, fold: int) -> str:
         if fold not in self._fold_keys:
@@ -80,4 +99,4 @@ class Reuse:
         if self._problem.options.cache and (patch := find_patch()):
             log.debug("No fit is reused, since %s is patched.", patch)
             return False
-        return self._problem.options.cache
+        return bool(self._problem.options.cache)

@@ -1,7 +1,7 @@
 """One evaluation: the stream of finished fits that every front end consumes."""
 
 import time
-from collections.abc import Generator, Hashable, Iterable, Mapping
+from collections.abc import Generator, Iterable, Mapping
 from contextlib import closing
 from dataclasses import replace
 from typing import Any
@@ -19,7 +19,9 @@ from .backends.choice import backend_for
 from .baseline import baseline
 from .held_out import HeldOut
 from .outcome import Outcome
+from .race import Judge, Race
 from .reuse import Reuse
+from .schedule import tasks_for
 from .sharing import Sharing
 from .shortcuts.registry import solve_all_folds, solves_all_folds
 from .store import Store
@@ -46,11 +48,16 @@ class Run:
     """
 
     def __init__(
-        self, problem: Problem, measures: Mapping[str, Measure] = {}, store: Store | None = None
+        self,
+        problem: Problem,
+        measures: Mapping[str, Measure] = {},
+        store: Store | None = None,
+        judge: Judge | None = None,
     ) -> None:
         self.problem, self._outputs = problem, tuple(measures)
         splits, classify = problem.splits, bool(problem.data.target.n_classes)
         self._held = [HeldOut.empty(splits, classify) for _ in problem.plans]
+        self.n_fits = len(splits) * len(self._held)
         self._first_failure: Outcome | None = None
         self.has_fitted = False  # Whether any fit came from a stream, and not from the store.
         # Only predictions are stored, and a measure needs the fitted model.
@@ -62,27 +69,30 @@ class Run:
         for outcome in solve_all_folds(sharing.job(at_once), splits):
             self._held[outcome.model].record(outcome, splits)
         self._take_stored(models if at_once else ())
-        self._job = sharing.job(n for n in models if not self._held[n].complete)
+        self._race = judge and Race(judge, [plan.name for plan in problem.plans], len(splits))
+        self._advance_race()
+        self._job = sharing.job(n for n in models if self._folds_left(n))
         self._baseline = baseline(problem.data, splits)
-        self.n_fits = len(splits) * len(self._held)
         self._start_counting()
 
     @property
     def pending(self) -> dict[str, int]:
         """How many fits each model still needs."""
-        pairs = zip(self.problem.plans, self._held, strict=True)
-        return {plan.name: len(self.problem.splits) - held.n_finished for plan, held in pairs}
+        return {plan.name: self._folds_left(n) for n, plan in enumerate(self.problem.plans)}
+
+    @property
+    def is_race(self) -> bool:
+        return self._race is not None
 
     @property
     def seconds_left(self) -> float | None:
-        fitted = self.n_finished - self._n_ready
-        elapsed = time.perf_counter() - self._began
+        elapsed, fitted = time.perf_counter() - self._began, self._n_fitted
         return elapsed / fitted * (self.n_fits - self.n_finished) if fitted else None
 
     def held_out(self) -> dict[str, HeldOut]:
         """The predictions so far by model, with the baseline last."""
-        pairs = zip(self.problem.plans, self._held, strict=True)
-        return {plan.name: held.snapshot() for plan, held in pairs} | {BASELINE: self._baseline}
+        found = {plan.name: self._shown(n) for n, plan in enumerate(self.problem.plans)}
+        return found | {BASELINE: self._baseline}
 
     def stream(self, background: bool = False) -> Generator[None, None, None]:
         """Yield after each finished fit, and several times a second while workers are busy.
@@ -103,6 +113,10 @@ class Run:
                 while backend.busy:
                     for outcome in backend.poll():
                         self._record(outcome, background)
+                    if self._advance_race():
+                        backend.cancel(lambda task: all(map(self._is_dropped, task.models)))
+                    if self.is_race and self.n_finished == self.n_fits:
+                        break  # Whatever still runs is for models that have dropped out.
                     yield
         finally:
             self._reuse.note_draws(self._job.generators.were_used)
@@ -124,8 +138,33 @@ class Run:
         self._job.echoes = False
 
     def _start_counting(self) -> None:
-        self.n_finished = self._n_ready = sum(held.n_finished for held in self._held)
-        self._began = time.perf_counter()
+        self._advance_race()
+        self._count()
+        self._began, self._n_fitted = time.perf_counter(), 0
+
+    def _count(self) -> None:
+        self.n_finished = self.n_fits - sum(self.pending.values())
+
+    def _is_dropped(self, model: int) -> bool:
+        return self._race is not None and model in self._race.dropped
+
+    def _folds_left(self, model: int) -> int:
+        return (
+            0
+            if self._is_dropped(model)
+            else len(self.problem.splits) - self._held[model].n_finished
+        )
+
+    def _shown(self, model: int) -> HeldOut:
+        if self._race is None or model not in self._race.dropped:
+            return self._held[model].snapshot()
+        kept = self._held[model].first(self._race.dropped[model])
+        return replace(kept, dropped_on=self._race.metric)
+
+    def _advance_race(self) -> bool:
+        if has_dropped := self._race is not None and self._race.advance(self._held):
+            self._count()
+        return has_dropped
 
     def _take_stored(self, models: Iterable[int]) -> None:
         """Then refuse, if too much is left."""
@@ -141,16 +180,8 @@ class Run:
             raise too_many_fits(left)
 
     def _tasks(self) -> list[Task]:
-        families: dict[Hashable, list[int]] = {}
-        for number, chain in self._job.chains.items():
-            families.setdefault(chain.family, []).append(number)
-        done = [held.done for held in self._held]
-        return [
-            Task(self.problem.splits.fold(fold), models, self._outputs)
-            for fold in np.flatnonzero(~np.all(done, axis=0)).tolist()
-            for family in families.values()
-            if (models := tuple(number for number in family if not done[number][fold]))
-        ]
+        done = {n: self._held[n].done | self._is_dropped(n) for n in self._job.chains}
+        return tasks_for(self._job, self.problem.splits, done, self._outputs, self.is_race)
 
     def _record(self, outcome: Outcome, background: bool) -> None:
         if outcome.failure and outcome.failure.fatal:
@@ -162,9 +193,10 @@ class Run:
             raise MisreadError(outcome)
         if outcome.failure and not self._first_failure:
             self._first_failure = outcome
-        self._held[outcome.model].record(outcome, self.problem.splits)
         self._reuse.add(outcome)
-        self.n_finished += 1
+        self._held[outcome.model].record(outcome, self.problem.splits)
+        self.n_finished += not self._is_dropped(outcome.model)
+        self._n_fitted += 1
         self.has_fitted = True
 
     def _explained(self, outcome: Outcome) -> BaseException:

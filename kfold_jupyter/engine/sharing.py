@@ -4,7 +4,6 @@ Nothing here decides what a model gets. Each choice gives the same fit as the pl
 """
 
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
@@ -15,14 +14,11 @@ from ..common.generators import Generators
 from ..common.types import Rows
 from ..data.dataset import Dataset
 from ..models import traits
-from ..models.fingerprint import fingerprint
-from ..models.introspect import is_a, is_estimator, package_of, parameters, parts_of, unrolled
-from ..models.patches import is_patched
+from ..models.introspect import is_a, unrolled
 from ..models.plan import FitPlan
 from ..preparation.plan import Preparation
 from ..problem.problem import Problem
-from .column_blocks import BlockEncoder
-from .shortcuts.registry import shortcut_key
+from .chains import Front, final_shortcut, stage_of
 from .stacked_columns import StackedColumns
 from .tasks import Chain, Job, Measure, Stage
 
@@ -37,7 +33,7 @@ class Sharing:
         self._generators, self._config = Generators(problem.options.seed), sklearn.get_config()
         self._sources: dict[Hashable, Callable[[], Rows]] = {}
         self._stages: dict[Hashable, Stage] = {}
-        self._blocks: dict[Hashable, BlockEncoder | None] = {}
+        self._fronts: dict[Hashable, Front | None] = {}
         cut = self._whole if measures else self._cut
         self.chains = [cut(plan) for plan in problem.plans]
 
@@ -68,47 +64,28 @@ class Sharing:
         if preparation.encoder is not None:
             steps.insert(0, preparation.encoder)
         *stages, final = (self._stage(step, plan) for step in steps)
-        if stages and (blocks := self._as_blocks(stages[0], preparation)):
-            stages[0] = replace(stages[0], estimator=blocks)
-            source = self._source(id(blocks), lambda: blocks.read(preparation.read(self._data)))
+        if stages and (front := self._front(stages[0], preparation)):
+            stages[0], key = front.stage, (id(preparation.reader), front.key)
+            source = self._source(key, lambda: front.read(preparation.read(self._data)))
         elif self._takes_array(plan):
             source = self._source(tuple(plan.columns), partial(_array, self._data, plan.columns))
         else:
             source = self._source(id(preparation.reader), partial(preparation.read, self._data))
-        target = training.target
-        key = shortcut_key(final.estimator) if final.library_only and not training.routed else None
-        if key and target.n_classes and not traits.sees_only_classes(final.estimator):
-            key = None  # Shortcuts work on class codes.
-        shortcut = key and (*key, id(target), training.weights is None)
+        shortcut = final_shortcut(final, training)
         return Chain(source, stages, final, training, plan.is_pairwise, shortcut, plan.spec.output)
 
     def _stage(self, estimator: Any, plan: FitPlan) -> Stage:
         target = plan.training.target
-        if (seen := (id(estimator), id(target))) in self._stages:
-            return self._stages[seen]
-        found, parts = fingerprint(estimator), parts_of(estimator)
-        known = found.library_only and is_estimator(estimator) and not any(map(is_patched, parts))
-        has_text_labels = target.classes is not None and target.classes.dtype == object
-        self._stages[seen] = Stage(
-            estimator,
-            (found.key, id(target) if not known or traits.uses_target(estimator) else None),
-            library_only=known,
-            takes_codes=known and has_text_labels and traits.sees_only_classes(estimator),
-            preserves_input=known and not traits.works_in_place(estimator),
-            flat=known
-            and package_of(estimator) == "sklearn"
-            and all(v is None or np.isscalar(v) for v in parameters(estimator).values()),
-            draws_in_c=traits.draws_in_c(estimator),
-        )
+        if (seen := (id(estimator), id(target))) not in self._stages:
+            self._stages[seen] = stage_of(estimator, target)
         return self._stages[seen]
 
-    def _as_blocks(self, front: Stage, preparation: Preparation) -> BlockEncoder | None:
-        if not (front.preserves_input and preparation.reader.form == "frame"):
-            return None
-        assert isinstance(front.key, tuple)
-        if (key := (id(preparation.reader), front.key[0])) not in self._blocks:
-            self._blocks[key] = BlockEncoder.of(front.estimator, preparation.reader.labels_out)
-        return self._blocks[key]
+    def _front(self, stage: Stage, preparation: Preparation) -> Front | None:
+        reader = preparation.reader
+        if (key := (id(reader), stage.key)) not in self._fronts:
+            columns = reader.labels_out if reader.form == "frame" else None
+            self._fronts[key] = Front.of(stage, columns)
+        return self._fronts[key]
 
     def _takes_array(self, plan: FitPlan) -> bool:
         """Whether the model gets a frame of numbers, and would make this array of it."""

@@ -26,6 +26,7 @@ class Stage:
     preserves_input: bool = False
     flat: bool = False  # Holds no other estimator, so a shallow copy is a clone.
     draws_in_c: bool = False
+    shortcut: tuple[Any, ...] | None = None  # As a chain's, for a transformer.
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +49,8 @@ class Chain:
     def family(self) -> Hashable:
         """Equal for chains that can share work within a fold."""
         alone = id(self) if self.output is None else self.final.key
-        return self.source, self.stages[0].key if self.stages else self.shortcut or alone
+        first = self.stages[0] if self.stages else None
+        return self.source, (first.shortcut or first.key) if first else self.shortcut or alone
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +74,10 @@ class Job:
     config: dict[str, Any]
     echoes: bool = True  # What the first fold prints is shown.
     validated: set[int] = field(default_factory=set)  # Models whose parameters proved valid.
+    inner_chains: dict[int, Any] = field(default_factory=dict)  # By the id of their search.
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "inner_chains": {}}
 
     @property
     def library_only(self) -> bool:

@@ -10,6 +10,7 @@ from ..common.sklearn_compat import output_format
 from ..common.types import Array, Estimator, Rows
 from ..models.introspect import changed_parameters
 from .shortcuts.protocol import is_exactly
+from .word_counts import WordCounts, vectorize
 
 _EPSILON = np.finfo(float).eps
 _MOST_CODES = 10_000
@@ -19,6 +20,10 @@ def fit_transform(
     step: Estimator, train: Rows, y: Any, test: Rows, owned: bool
 ) -> tuple[Rows, Rows]:
     """`owned` says that nothing else holds `train` and `test`, so they may be overwritten."""
+    if isinstance(train, WordCounts):
+        if found := vectorize(step, train, test):
+            return found
+        train, test = train.texts, test.texts
     if converts_to_float(step) and is_float_matrix(train) and is_float_matrix(test):
         mean = train.sum(axis=0) / len(train)
         if np.isfinite(mean).all() and np.isfinite(test).all():

@@ -60,10 +60,19 @@ def _describe(thing: Any, foreign: list[Any]) -> Hashable:
         return _describe((thing.func, thing.args, thing.keywords), foreign)
     elif scorer := scorer_parts(thing):
         return _describe((*scorer, requests_of(thing)), foreign)
+    elif _is_named_distribution(thing):
+        return _describe(("scipy.stats", thing.dist.name, thing.args, thing.kwds), foreign)
     elif from_sklearn and (hasattr(kind, "split") or "selector" in kind.__name__):
         return _describe((kind, getattr(thing, "__dict__", id(thing))), foreign)
     foreign.append(thing)
     return id(thing)
+
+
+def _is_named_distribution(thing: Any) -> bool:
+    """One such as `loguniform(1, 10)`, which is all that its name and arguments say."""
+    if package_of(thing) != "scipy" or not hasattr(thing, "dist"):
+        return False
+    return type(getattr(sys.modules["scipy.stats"], str(thing.dist.name), None)) is type(thing.dist)
 
 
 def is_library_name(thing: Any) -> bool:

@@ -1,11 +1,13 @@
 """Named candidates over a grid of parameters."""
 
+import math
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 from sklearn.base import clone
-from sklearn.model_selection import ParameterGrid
+from sklearn.model_selection import ParameterGrid, ParameterSampler
 
+from ..common.checks import require_count
 from ..common.errors import InputError, suggest
 from ..common.sklearn_compat import defaults
 from ..common.types import Estimator
@@ -15,6 +17,8 @@ from .fingerprint import fingerprint
 from .introspect import has_parameters, is_a, unfitted_copy
 from .naming import settings_text, unique_names
 from .traits import CATBOOST
+
+_USUAL_DRAWS = 30
 
 
 class GridKey(str):
@@ -39,28 +43,35 @@ class GridKey(str):
 
 
 def grid(
-    estimator: Estimator, values: Mapping[str, Any] | Sequence[Mapping[str, Any]]
+    estimator: Estimator,
+    space: Mapping[str, Any] | Sequence[Mapping[str, Any]],
+    n: int | None = None,
+    seed: int = 0,
 ) -> dict[str, Estimator]:
-    """Return one named candidate for each combination of `values`, to pass as ``models``.
+    """Return named candidates, to pass as ``models``.
 
-    In a pipeline, a parameter that only one step has needs no prefix::
+    Parameters
+    ----------
+    estimator
+        The model to vary. In a pipeline, a parameter that only one step has needs no prefix.
+    space
+        For each parameter, a list of values or a scipy distribution.
+    n, seed
+        Draw this many settings at random, as ``RandomizedSearchCV`` does. Without `n`, lists give
+        every combination, and a space with a distribution gives 30 draws.
+
+    Examples
+    --------
+    ::
 
         grid(make_pipeline(StandardScaler(), Ridge()), {"alpha": [0.1, 1, 10]})
+        grid(SVC(), {"C": loguniform(0.1, 100), "gamma": ["scale", 0.01]}, n=40)
     """
     if not has_parameters(estimator):
         raise InputError(
             f"grid needs an estimator instance such as Ridge(), not {show(estimator)}."
         )
-    try:
-        combinations = ParameterGrid(values)
-    except (TypeError, ValueError) as error:
-        raise InputError(
-            f"{show(values)} is not a grid: {error} Write it like {{'alpha': [0.1, 1]}}."
-        ) from None
-    if len(combinations) > MOST_FITS / 2:
-        raise too_many_fits(2 * len(combinations))
-    known = _parameter_names(estimator)
-    settings = list(combinations)
+    known, settings = _parameter_names(estimator), _settings(space, n, seed)
     tries = ([settings_text(each, n) or "default" for each in settings] for n in (4, 6, 9, 17))
     names = unique_names(max(tries, key=lambda texts: len(set(texts))))
     found: dict[str, Estimator] = {}
@@ -72,6 +83,25 @@ def grid(
         full = {_full_name(parameter, known, each): value for parameter, value in each.items()}
         found[key] = unfitted_copy(estimator).set_params(**clone(full, safe=False))
     return found
+
+
+def _settings(space: Any, n: int | None, seed: int) -> list[dict[str, Any]]:
+    require_count("seed", seed, 0)
+    if n is not None:
+        require_count("n", n, 1)
+    try:
+        parts = [space] if isinstance(space, Mapping) else list(space)
+        if any(hasattr(v, "rvs") for part in parts for v in dict(part).values()):
+            found: Any = ParameterSampler(space, n or _USUAL_DRAWS, random_state=seed)
+        elif len(found := ParameterGrid(space)) > (n or math.inf):
+            found = ParameterSampler(space, n, random_state=seed)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"{show(space)} is not a grid: {error} Write it like {{'alpha': [0.1, 1]}}."
+        ) from None
+    if len(found) > MOST_FITS / 2:
+        raise too_many_fits(2 * len(found))
+    return list(found)
 
 
 def _parameter_names(estimator: Estimator) -> list[str]:

@@ -16,9 +16,12 @@ def tuning_of(model: Estimator) -> dict[str, Any] | None:
     search = last_step(search.estimator_) if isinstance(search, CodedLabels) else search
     if not isinstance(best := getattr(search, "best_params_", None), dict):
         return None
+    return tuning_from(best, getattr(search, "best_score_", None))
+
+
+def tuning_from(best: dict[Any, Any], score: Any) -> dict[str, Any]:
     chosen = {
         str(name): value if value is None or np.isscalar(value) else value_text(value)
         for name, value in best.items()
     }
-    score = getattr(search, "best_score_", None)
     return {"chosen": chosen, "score": float(score) if isinstance(score, float | int) else np.nan}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,8 @@ class Options:
     prepare: bool | str = _option("auto", "mode", "impute, encode and scale for every model")
     n_jobs: int | str | None = _option("auto", "value", "worker processes; 1 for none, -1 for all")
     executor: Any = _option(None, "variable", "a Dask Client or concurrent.futures.Executor")
-    cache: bool = _option(True, "switch", "reuse earlier fits that are provably the same")
+    cache: Any = _option(True, "mode", "reuse equal fits; with a folder, in later kernels too")
+    race: bool = _option(False, "switch", "stop giving folds to models that cannot catch up")
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> "Options":
@@ -86,8 +88,12 @@ class Options:
         self._expect("gap", is_whole(self.gap, 0), "a whole number from 0 up")
         seeded = is_whole(self.seed, 0) and self.seed < 2**32
         self._expect("seed", seeded, "a whole number from 0 to 4,294,967,295")
-        for name in ("shuffle", "stratify", "cache"):
+        for name in ("shuffle", "stratify", "race"):
             self._expect(name, isinstance(getattr(self, name), bool | np.bool_), "True or False")
+        is_folder = isinstance(self.cache, str | PathLike) and bool(str(self.cache).strip())
+        self._expect(
+            "cache", is_folder or isinstance(self.cache, bool | np.bool_), "True, False or a folder"
+        )
         tasks = (CLASSIFICATION, REGRESSION)
         self._expect("task", _among(self.task, None, *tasks), listing(map(repr, tasks), 2, "or"))
         self._expect("prepare", _among(self.prepare, "auto", True, False), "'auto', True or False")

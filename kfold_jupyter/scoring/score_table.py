@@ -63,14 +63,14 @@ class ScoreTable:
 
     @cached_property
     def ranking(self) -> list[str]:
-        """Best first. Models that lack a fold come after those that do not, the baseline last."""
+        """Best first. Models with fewer folds come after those with more, the baseline last."""
         metric = self.ranking_metric
 
-        def place(name: str) -> tuple[bool, bool, float]:
+        def place(name: str) -> tuple[bool, int, float]:
             score = self.estimate(name, metric).score
             return (
                 np.isnan(score),
-                not self.held[name].complete,
+                -int(self.held[name].done.sum()),
                 -metric.merit(np.nan_to_num(score)),
             )
 
@@ -85,6 +85,16 @@ class ScoreTable:
             if self.held[name].complete
             and np.isfinite(self.estimate(name, self.ranking_metric).score)
         ]
+
+    @cached_property
+    def dropped(self) -> list[str]:
+        """Those that a race stopped early."""
+        return [name for name in self.ranking if self.held[name].dropped_on]
+
+    @property
+    def entrants(self) -> list[str]:
+        """All that the leader was picked from."""
+        return [*self.contenders, *self.dropped]
 
     @property
     def has_fair_baseline(self) -> bool:

@@ -14,7 +14,7 @@ from .plots.canvas import Picture
 from .plots.kinds import kinds_for, picture, study_picture
 from .report import Report
 
-_OF_ALL_MODELS = ("scores", "comparison", "grid", "folds")
+_OF_ALL_MODELS = ("scores", "comparison", "grid", "race", "folds")
 
 
 @cache
@@ -43,8 +43,9 @@ def part(name: str, *arguments: Any) -> str:
 
 
 def lead_pictures(board: ScoreTable, narrow: bool = False) -> list[Picture]:
-    on_grid = board.complete and "grid" in kinds_for(board)
-    return [picture(board, kind, None, narrow) for kind in ["scores", *["grid"] * on_grid]]
+    kinds = kinds_for(board) if board.complete else []
+    second = [kind for kind in ("race", "grid") if kind in kinds][:1]
+    return [picture(board, kind, None, narrow) for kind in ["scores", *second]]
 
 
 def errors(board: ScoreTable, model: str, with_rows: bool = True) -> str:

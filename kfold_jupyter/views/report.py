@@ -18,7 +18,7 @@ from . import sentences
 from .colours import model_colours
 from .names import Names
 
-MOST_MODELS_SHOWN = 30
+MOST_MODELS_SHOWN, _MOST_DROPPED_SHOWN = 30, 5
 _LEADING_FINDINGS, _MOST_FINDINGS_SHOWN = 3, 50
 _ARROWS = {Direction.HIGHER: "↑", Direction.LOWER: "↓"}
 
@@ -43,7 +43,11 @@ class Sheet:
 
 def shown_models(board: ScoreTable) -> list[str]:
     """While folds arrive the order stays as given, so that rows do not jump about."""
-    return (board.ranking[:-1] if board.complete else board.models)[:MOST_MODELS_SHOWN]
+    if not board.complete:
+        return board.models[:MOST_MODELS_SHOWN]
+    return [n for n in board.ranking[:-1] if n not in board.dropped[_MOST_DROPPED_SHOWN:]][
+        :MOST_MODELS_SHOWN
+    ]
 
 
 def tells_direction(metric: Metric) -> bool:
@@ -135,7 +139,7 @@ class Report:
             rows.append(self._row(name, cells, self._note(name, found)))
         heading = _heading(metric)
         headers = ["model", heading, "95% interval", "fold mean ± sd", "vs leader", "fit"]
-        hidden = len(board.models) - MOST_MODELS_SHOWN
+        hidden = len(board.models) - len(shown_models(board))
         mark = _ARROWS.get(metric.direction, "The")
         notes = [f"{mark} {metric.direction.value}."] if tells_direction(metric) else []
         if hidden > 0:
@@ -175,6 +179,8 @@ class Report:
 
     def _note(self, name: str, found: Estimate) -> str:
         splits, held = self.board.splits, self.board.held[name]
+        if held.dropped_on:
+            return f"dropped after {held.done.sum():,} of {len(splits):,} folds"
         if not held.complete:
             if held.n_finished == len(splits):
                 return f"failed in {len(held.failures):,} of {len(splits):,} folds"

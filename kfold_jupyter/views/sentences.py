@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from importlib.metadata import version
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,12 @@ from ..common.digits import digits_for
 from ..common.types import CLASSIFICATION, REGRESSION
 from ..common.words import count, listing, shorten, show
 from ..data.dataset import LeftOut
-from ..metrics.base import Metric, Shape
+from ..metrics.base import Metric, Response, Shape
 from ..models.inner_folds import splits_inside
 from ..models.naming import BASELINE, estimator_name
 from ..preparation.plan import Treatment
 from ..scoring import frames
-from ..scoring.comparison import WORSE, Contrast
+from ..scoring.comparison import BETTER, WORSE, Contrast
 from ..scoring.score_table import ScoreTable
 from .names import Names
 
@@ -62,8 +63,18 @@ def verdict(board: ScoreTable, contrasts: list[Contrast]) -> str:
         parts.append(f"These data can't tell it from {unclear}.")
     if beaten := names(lambda each: each.verdict == WORSE, "and"):
         parts.append(f"It beats {beaten}.")
-    if any(each.gap < 0 for each in contrasts):
-        parts.append("The baseline does better.")
+    if board.dropped:
+        by = board.held[board.dropped[0]].dropped_on
+        why = "" if by == metric.label else f", judged by {by}"
+        parts.append(
+            f"The race dropped {len(board.dropped):,} of {len(board.models):,} models{why}."
+        )
+    for ahead in (each for each in contrasts if each.gap < 0):
+        parts.append(
+            "The baseline does better."
+            if ahead.verdict == BETTER
+            else "The baseline is ahead, but these data can't tell the two apart."
+        )
     return " ".join(parts)
 
 
@@ -77,13 +88,15 @@ def subject(board: ScoreTable, names: Names) -> str:
     data = board.data
     is_column = data.left_out.get(data.target.name) is LeftOut.TARGET and data.given.named
     target = data.target.name if is_column or not names.target else names.target
+    if not names.target and data.left_out.get(target) is LeftOut.TARGET_SOURCE:
+        target = f"a target made from {target}"
     parts = ("" if target is None else target, names.title or names.data)
     return " in ".join(shorten(text, 60) for part in parts if (text := str(part)))
 
 
 def settings(board: ScoreTable, names: Names) -> str:
     data, target, options = board.data, board.target, board.problem.options
-    sizes = [target.task, rows_tested(board), count(_n_features(board), "feature")]
+    sizes = [target.task, rows_tested(board), _features(board)]
     if target.n_classes:
         sizes.append(f"{target.n_classes:,} classes")
     parts = [subject(board, names), ", ".join(sizes), f"{board.splits.title}, seed {options.seed}"]
@@ -110,9 +123,16 @@ def remarks(board: ScoreTable, corrected: float | None) -> list[str]:
         for name, reason in data.left_out.items()
         if reason is LeftOut.TARGET_SOURCE
     ]
+    unstored = [plan.name for plan in board.problem.plans if not plan.library_only]
+    if any(metric.needs is Response.MODEL for metric in board.asked):
+        unstored = board.models
+    if unstored and isinstance(board.problem.options.cache, str | PathLike):
+        found.append(
+            f"The cache's folder keeps no fit that runs your own code: {listing(unstored, 3)}."
+        )
     if corrected is not None:
         found.append(
-            f"The best of {len(board.contenders)} can look better than it is. Corrected for being "
+            f"The best of {len(board.entrants)} can look better than it is. Corrected for being "
             f"picked, its {metric.label} is {writer(board, metric)(corrected)}."
         )
     return [remark for remark in found if remark]
@@ -180,7 +200,7 @@ def methods(board: ScoreTable) -> str:
     target = "the target" if board.target.name is None else show(board.target.name)
     parts = [
         f"We evaluated {listing(_with_estimators(board), 10)} for {what} of {target} on "
-        f"{count(len(data), 'row')} and {count(_n_features(board), 'feature')}, by "
+        f"{count(len(data), 'row')} and {_features(board)}, by "
         f"cross-validation ({board.splits.title}, seed {options.seed}), with the same folds for "
         "every model."
     ]
@@ -210,6 +230,11 @@ def methods(board: ScoreTable) -> str:
         f"metric's range{guard}. The leading model was compared with each other model by the "
         "paired form of that test, with Holm's adjustment."
     )
+    if board.dropped:
+        parts.append(
+            f"The models were raced: {len(board.dropped):,} of {len(board.models):,} were dropped "
+            "before the last fold, by a one-sided paired test against the leader at the 5% level."
+        )
     if not board.complete:
         parts.append(f"The run was stopped after {board.n_finished:,} of {board.n_fits:,} fits.")
     packages = ("kfold-jupyter", "scikit-learn", "numpy", "pandas")
@@ -243,8 +268,11 @@ def _with_estimators(board: ScoreTable) -> list[str]:
     ]
 
 
-def _n_features(board: ScoreTable) -> int:
-    return max(len(plan.columns) for plan in board.problem.plans)
+def _features(board: ScoreTable) -> str:
+    """A cell that derives its own features may read any of the columns."""
+    widest = max(board.problem.plans, key=lambda plan: len(plan.columns))
+    is_unsure = getattr(widest.model, "columns", ()) is None
+    return ("up to " if is_unsure else "") + count(len(widest.columns), "feature")
 
 
 def _actions(board: ScoreTable) -> dict[Treatment, list[Any]]:

@@ -5,7 +5,17 @@ from importlib import import_module
 
 from .timing import machine
 
-SECTIONS = ("engine", "scaling", "tables", "studies", "notebook", "coverage", "leaks")
+SECTIONS = (
+    "engine",
+    "shared_work",
+    "racing",
+    "scaling",
+    "tables",
+    "studies",
+    "notebook",
+    "coverage",
+    "leaks",
+)
 
 print(machine())
 for section in sys.argv[1:2] or SECTIONS:

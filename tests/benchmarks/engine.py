@@ -6,8 +6,7 @@ from functools import partial
 from importlib.util import find_spec
 
 import numpy as np
-from sklearn.base import clone
-from sklearn.model_selection import KFold, StratifiedKFold
+from sklearn.model_selection import KFold
 
 from . import workloads
 from .timing import race, row, span, table
@@ -39,11 +38,6 @@ def with_cvmatrix(work):
     return np.mean(scores)
 
 
-def bare_fits(work):
-    for train, _ in StratifiedKFold(10, shuffle=True, random_state=0).split(work.X, work.y):
-        clone(work.models[0]).fit(work.X[train], work.y[train])
-
-
 def main(only=()):
     headers = ["scikit-learn", "Ours", "Ratio", "Goal", "`n_jobs=1`", "`n_jobs=-1`", "First call"]
     table("The engine", "Workload", *headers)
@@ -72,6 +66,3 @@ def main(only=()):
         np.testing.assert_allclose(with_cvmatrix(work), work.ours()[0])
         times = race({"ours": work.ours, "theirs": partial(with_cvmatrix, work)})
         print(f"Wide ridge: {span(times['ours'])}; cvmatrix {span(times['theirs'])}.")
-    work = workloads.forests({})
-    times = race({"ours": work.ours, "bare": partial(bare_fits, work)})
-    print(f"One forest: {span(times['ours'])}; its bare fits on one core {span(times['bare'])}.")

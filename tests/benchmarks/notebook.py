@@ -8,9 +8,10 @@ import kfold_jupyter as kj
 from kfold_jupyter.notebook.panel.screen import Screen
 
 from ..data import rdata
-from ..shell import fresh_shell
+from ..panels import control, live_panels, open_tab, the_panel
+from ..shell import MAIN_JOB, fresh_shell
 from . import workloads
-from .timing import row, seconds, span, table
+from .timing import race, row, seconds, span, table
 
 
 def latency(panel, trait, values):
@@ -27,9 +28,8 @@ def latency(panel, trait, values):
 
 
 def tab_seconds(panel, place):
-    panel.children[-1].selected_index = place
-    taken = seconds(panel.wait)
-    panel.children[-1].selected_index = 0
+    taken = seconds(partial(open_tab, panel, place))
+    open_tab(panel, 0)
     return taken
 
 
@@ -52,10 +52,36 @@ def stop_seconds(frame, target):
     panel = kj.panel("linear", frame, target, k=2)
     panel.models = ["forest"]
     time.sleep(1)
-    panel._screen.run.click()
+    control(panel, "Run").click()
     time.sleep(3)
-    taken = seconds(lambda: (panel._screen.stop.click(), panel.wait()))
+    taken = seconds(lambda: (control(panel, "Stop").click(), panel._session.wait()))
     print(f"Stop ended the fits of a large forest in {span(taken)}.")
+
+
+PASTED = """\
+from sklearn.model_selection import train_test_split
+a, b, y_a, y_b = train_test_split(digits.drop(columns="target"), digits.target)
+scaler = StandardScaler().fit(a)
+model = LogisticRegression().fit(scaler.transform(a), y_a)
+print(accuracy_score(y_b, model.predict(scaler.transform(b))))"""
+
+
+def readme_and_pasted_cells(shell):
+    for earlier in live_panels():
+        earlier.close()
+    shell.run(MAIN_JOB)
+    time.sleep(3)  # As a reader would, while the workers start.
+    k = latency(the_panel(), "k", [6, 7, 4, 8, 3])[1]
+    print(f"\nA new k for the README's cell, from 3 to 8, takes {span(k)}.")
+    shell.run("digits = kj.load_example('digits')")
+    alone = PASTED.replace("digits.target)", "digits.target, test_size=0.1)")
+    times = race(
+        {
+            "loop": lambda: [shell.run(alone) for _ in range(10)],
+            "magic": partial(shell.run, f"%%kfold digits target\n{PASTED}"),
+        }
+    )
+    print(f"A pasted cell takes {span(times['magic'])}; ten runs of it take {span(times['loop'])}.")
 
 
 def main():
@@ -81,5 +107,6 @@ def main():
             tabs = [tab_seconds(panel, place) for place in (1, 2, 4)]
             figures = (plain, magic, metric[1], k[1], max(metric[0], k[0]), *tabs)
             row(f"{len(frame):,} ({name})", *map(span, figures))
+        readme_and_pasted_cells(shell)
         drawing_share(shell)
         stop_seconds(*tables["large"])

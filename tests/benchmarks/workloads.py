@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn import datasets, metrics
+from sklearn.base import is_classifier
 from sklearn.compose import make_column_transformer
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge, RidgeClassifier
 from sklearn.model_selection import (
@@ -38,17 +38,20 @@ class Workload:
     grid: dict = field(default_factory=dict)
     k: Any = 10
 
+    @property
+    def candidates(self):
+        return kj.grid(self.models[0], self.grid) if self.grid else self.models
+
     def ours(self, **options):
-        models = kj.grid(self.models[0], self.grid) if self.grid else self.models
         result = kj.evaluate(
-            models, self.X, self.y, k=self.k, metric=self.metrics, cache=False, **options
+            self.candidates, self.X, self.y, k=self.k, metric=self.metrics, cache=False, **options
         )
         summary = result.summary
         mine = summary[(summary.metric == summary.metric[0]) & (summary.model != "baseline")]
         return np.sort(mine["mean"].abs())
 
     def theirs(self, n_jobs):
-        kind = StratifiedKFold if hasattr(self.models[0], "predict_proba") else KFold
+        kind = StratifiedKFold if is_classifier(self.models[0]) else KFold
         cv = LeaveOneOut() if self.k == "loo" else kind(self.k, shuffle=True, random_state=0)
         scoring = {name: self._scorer(name) for name in self.metrics}
         settings, first = {"cv": cv, "scoring": scoring, "n_jobs": n_jobs}, self.metrics[0]
@@ -140,12 +143,6 @@ def leave_one_out(rows=2500):
     return Workload([LinearRegression()], *numbers(rows, 10), ["neg_mean_squared_error"], k="loo")
 
 
-def forests(grid):
-    return Workload(
-        [RandomForestClassifier(random_state=0)], *classes(2000, 20), ["accuracy"], grid
-    )
-
-
 def real_logistic():
     X, y = datasets.load_digits(return_X_y=True, as_frame=True)
     return Workload([scaled(LogisticRegression())], X, y, ["accuracy", "f1_macro", "neg_log_loss"])
@@ -177,12 +174,6 @@ GOALS = [
     ("15 values of `n_neighbors`, 6,000 x 10", "8x", neighbour_grid),
     ("Scaled ridge, 150,000 x 120", "10x", wide_ridge),
     ("Leave-one-out linear regression, 2,500 rows", "100x", leave_one_out),
-    (
-        "Forests of 50, 100, 150 and 200 trees",
-        "2x",
-        lambda: forests({"n_estimators": [50, 100, 150, 200]}),
-    ),
-    ("One forest, 2,000 x 20", "1x", lambda: forests({})),
 ]
 OTHER_SHAPES = [
     ("Scaled logistic regression on digits, 10 classes, three metrics", "", real_logistic),

@@ -85,9 +85,9 @@ class Pool:
         self._hooked = self._closed = False
 
     @property
-    def warm(self) -> bool:
+    def n_warm(self) -> int:
         with self._lock:
-            return any(worker.usable and worker.ready.done() for worker in self._idle)
+            return sum(worker.usable and worker.ready.done() for worker in self._idle)
 
     def affordable(self, job_bytes: int) -> int:
         """How many workers the CPUs and the free memory allow."""

@@ -33,7 +33,7 @@ class WorkerGroup:
 
     def __init__(self, job: Job, local: deque[Task]) -> None:
         self.queue: deque[Task] = deque()
-        self.working = threading.Event()  # A worker is taking tasks.
+        self.working = threading.Event()  # The last worker is ready for tasks.
         self.seat_free = threading.Event()  # This process has left its CPU to the last worker.
         self.stopped = threading.Event()
         self._job, self._local = job, local
@@ -53,13 +53,16 @@ class WorkerGroup:
         # In the order in which a task passes through them, so that none is missed on its way.
         return bool(self.queue or self.active or not self._replies.empty())
 
-    def start(self, size: int) -> None:
-        """Bring the workers up to `size`, or to as many as there are tasks."""
+    def start(self, size: int, beside_us: bool = False) -> None:
+        """Bring the workers up to `size`, or to as many as there are tasks.
+
+        With `beside_us`, this process goes on fitting too.
+        """
         with self._lock:
             if self.stopped.is_set() or not self.queue:
                 return
             size = min(size, len(self.queue) + self._active)
-            threads = max(1, cpu_count() // size)
+            threads = max(1, cpu_count() // (size + beside_us))
             limits = dict.fromkeys((*THREAD_VARIABLES, "LOKY_MAX_CPU_COUNT"), str(threads))
             try:
                 self._job_file = self._job_file or JobFile(self._job)
@@ -67,7 +70,7 @@ class WorkerGroup:
                 setting = Setting(self._job_file, list(sys.path), os.getcwd(), environment, threads)
                 for seat in range(self._active, size if self._job_file.models else 0):
                     feeder = threading.Thread(
-                        target=self._feed, args=(setting, size, seat), daemon=True
+                        target=self._feed, args=(setting, size + beside_us, seat), daemon=True
                     )
                     feeder.start()
                     self._active += 1
@@ -124,8 +127,8 @@ class WorkerGroup:
                 return True
             wait([worker.ready], 0.02)
         worker.ready.result()
-        self.working.set()
         if seat == size - 1:
+            self.working.set()
             self.seat_free.wait()
         batch_size = 1
         while not self.stopped.is_set() and (batch := self._take(batch_size, setting.job_file)):

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import ClassVar
 
+from ...common.machine import cpu_count
 from ..outcome import Outcome
 from ..tasks import Job, Task
 from .in_process import InProcess
@@ -14,6 +15,7 @@ from .protocol import HEARTBEAT_SECONDS, Unwanted, pop
 from .worker_group import WorkerGroup
 
 _COLD_START_SECONDS = 3.0
+_WARM_UP_SECONDS = 0.15
 _HANDOVER_SECONDS = 0.015
 _USER_CODE_HANDOVER_SECONDS = 0.25  # Quick user code stays where a debugger can reach it.
 _BYTES_PER_SECOND = 4e8
@@ -92,24 +94,37 @@ class _Watcher(threading.Thread):
         self._handover += job.size / _BYTES_PER_SECOND
 
     def run(self) -> None:
-        pause = self._handover / max(1, len(self._group.queue))
+        pause, has_warmed = self._handover / max(1, len(self._group.queue)), False
         while not self._retired.wait(pause):
             elapsed = time.perf_counter() - self._began
             pause = min(0.05, max(0.002, elapsed / 4))
             left = elapsed / max(1, self.started) * len(self._group.queue)
-            overdue = _Watcher.unaided_seconds + elapsed + left > _COLD_START_SECONDS
             # The first fit pays for imports, so a cold start needs more evidence than that.
-            if left > self._handover and (POOL.warm or (overdue and elapsed > 0.3)):
-                if (size := POOL.affordable(self._job.size)) > 1:
-                    self._group.start(size)
+            is_long = (
+                _Watcher.unaided_seconds + elapsed + left > _COLD_START_SECONDS and elapsed > 0.3
+            )
+            if left <= self._handover or not (POOL.n_warm or elapsed > _WARM_UP_SECONDS):
+                continue
+            if (size := POOL.affordable(self._job.size)) < 2:
                 return
+            if is_long or POOL.n_warm >= size:
+                self._group.start(size)
+                return
+            if POOL.n_warm and not self._group.active:
+                self._group.start(min(POOL.n_warm, size - 1), beside_us=True)
+            elif (
+                not has_warmed and not self._group.active and elapsed + left > 2 * _WARM_UP_SECONDS
+            ):
+                # They start on the CPUs that are idle, and serve the next call if not this one.
+                POOL.warm_up(self._job.size, min(size - 1, len(self._group.queue)))
+                has_warmed = True
 
     def retire(self) -> None:
         self._retired.set()
         elapsed = time.perf_counter() - self._began
-        if POOL.warm or self._group.active:
+        if self._group.working.is_set():
             _Watcher.unaided_seconds = 0.0
-        elif elapsed > 0.3:
+        elif elapsed > 0.3 and POOL.n_warm < cpu_count():
             _Watcher.unaided_seconds += elapsed
         if self.is_alive():
             self.join()

@@ -50,10 +50,14 @@ def suits(X: Rows, n_train: int) -> bool:
     return exact and 0 < X.shape[1] * _LEAST_ROWS_PER_COLUMN < n_train
 
 
+def as_arrays(fold: FoldData) -> tuple[Rows, Rows]:
+    if hasattr(fold.train, "columns"):
+        return fold.train.to_numpy(), fold.test.to_numpy()
+    return fold.train, fold.test
+
+
 def solve(models: list[Estimator], fold: FoldData) -> list[Prediction | None]:
-    train, test = fold.train, fold.test
-    if hasattr(train, "columns"):
-        train, test = train.to_numpy(), test.to_numpy()
+    train, test = as_arrays(fold)
     if not suits(train, len(fold.y)):
         return step_aside(models, "the data are too wide, or not float64")
     moments = moments_of(train, fold.y, fold.weights)

@@ -43,7 +43,7 @@ def solve(chains: dict[int, Chain], X: Rows, splits: Splits) -> Iterator[Outcome
     for number, values in zip(chains, found, strict=True):
         solved = np.isfinite(values)
         if len(folds := np.flatnonzero(solved[splits.bounds[:-1]])):
-            yield Outcome(number, folds, Prediction(values[solved]), seconds, name)
+            yield Outcome(number, folds, Prediction(values[solved]), seconds, (name,))
 
 
 def _each_row(

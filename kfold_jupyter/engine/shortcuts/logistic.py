@@ -6,13 +6,12 @@ On small tables those layers take two thirds of a fit. The arithmetic is the sam
 import warnings
 from collections.abc import Hashable
 from functools import cache
-from numbers import Real
 
 import numpy as np
 from scipy import optimize, special
 from sklearn.exceptions import ConvergenceWarning
 
-from ...common.checks import is_whole
+from ...common.checks import is_positive, is_whole
 from ...common.sklearn_compat import defaults, logistic_loss, logistic_strength
 from ...common.types import Array, Estimator
 from ...models.introspect import parameters
@@ -28,8 +27,9 @@ def key(model: Estimator) -> Hashable:
         return None
     usual = defaults(type(model))
     others = (repr(v) == repr(usual[n]) for n, v in parameters(model).items() if n not in _FREE)
-    valid = isinstance(model.tol, Real) and 0 < float(model.tol) < np.inf
-    valid = valid and is_whole(model.max_iter, 1) and logistic_strength(model, 1.0) > 0
+    valid = (
+        is_positive(model.tol) and is_whole(model.max_iter, 1) and logistic_strength(model, 1.0) > 0
+    )
     # Nothing is shared, so each model has a key of its own.
     return valid and all(others) and id(model)
 

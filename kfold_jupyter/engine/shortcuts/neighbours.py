@@ -9,7 +9,7 @@ from ...common.sklearn_compat import searches_by_tree
 from ...common.types import Array, Estimator
 from ...models.prediction import Prediction
 from ..transforming import is_float_matrix
-from .protocol import FoldData, is_exactly, key_apart_from, step_aside
+from .protocol import NOTHING_TO_SHARE, FoldData, decline, is_exactly, key_apart_from, step_aside
 
 _TIE = 1e-9
 
@@ -25,7 +25,7 @@ def solve(models: list[Estimator], fold: FoldData) -> list[Prediction | None]:
     # From half the rows up, scikit-learn switches algorithm, and with it how ties break.
     sizes = [model.n_neighbors for model in models if model.n_neighbors < len(fold.y) // 2]
     if len(sizes) < 2:
-        return step_aside(models, "there is no second size to share with")
+        return step_aside(models, NOTHING_TO_SHARE)
     index = clone(models[0]).set_params(n_neighbors=max(sizes)).fit(fold.train, fold.y)
     distances, nearest = index.kneighbors(fold.test, max(sizes) + 1)
     # A tree answers each row on its own, so tied rows can be asked again. Brute force cannot.
@@ -38,7 +38,7 @@ def solve(models: list[Estimator], fold: FoldData) -> list[Prediction | None]:
         found = distances[:, :size].copy(), nearest[:, :size].copy()
         if len(tied):
             if not by_tree:
-                return step_aside(models, "distances are tied")[0]
+                return decline(index, "distances are tied")
             test = fold.test.iloc[tied] if hasattr(fold.test, "iloc") else fold.test[tied]
             found[0][tied], found[1][tied] = index.kneighbors(test, size)
         return _vote(*found, fold, by_distance=index.weights == "distance")

@@ -6,8 +6,20 @@ from ...common.types import Estimator
 from ...folds.splits import Splits
 from ..outcome import Outcome
 from ..tasks import Chain, Job
-from . import forests, linear, linear_folds, logistic, neighbours
-from .protocol import AllFolds, Shortcut
+from . import (
+    boosters,
+    forests,
+    kernels,
+    lasso,
+    linear,
+    linear_folds,
+    logistic,
+    neighbours,
+    pls,
+    reducers,
+    searches,
+)
+from .protocol import AllFolds, Shortcut, StepShortcut
 
 SHORTCUTS = (
     Shortcut(
@@ -17,13 +29,27 @@ SHORTCUTS = (
         AllFolds(linear_folds.suits, linear_folds.solve),
     ),
     Shortcut("one neighbour search per fold", neighbours.key, neighbours.solve),
-    Shortcut("the largest forest grown once", forests.key, forests.solve),
+    Shortcut("each tree grown once", forests.key, forests.solve),
     Shortcut("the logistic solver called directly", logistic.key, logistic.solve),
+    Shortcut("the longest booster fitted once", boosters.key, boosters.solve),
+    Shortcut("one distance matrix per fold", kernels.key, kernels.solve, fits_each=True),
+    Shortcut("the lasso solver on one Gram matrix", lasso.key, lasso.solve, fits_each=True),
+    Shortcut("the largest PLS fitted once", pls.key, pls.solve),
+    Shortcut("the inner search with shared work", searches.key, searches.solve),
+)
+STEP_SHORTCUTS = (
+    StepShortcut("one decomposition per fold", reducers.pca_key, reducers.pca_solve),
+    StepShortcut("the features scored once", reducers.best_key, reducers.best_solve),
 )
 
 
-def shortcut_key(model: Estimator) -> tuple[str, Hashable] | None:
-    return next(((each.name, key) for each in SHORTCUTS if (key := each.key(model))), None)
+def shortcut_key(model: Estimator, is_step: bool = False) -> tuple[str, Hashable] | None:
+    known = STEP_SHORTCUTS if is_step else SHORTCUTS
+    return next(((each.name, key) for each in known if (key := each.key(model))), None)
+
+
+def step_shortcut(name: str) -> StepShortcut:
+    return next(each for each in STEP_SHORTCUTS if each.name == name)
 
 
 def shortcut_for(chain: Chain) -> Shortcut:

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from numbers import Real
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -136,7 +137,8 @@ def _read(name: str, text: Any, table: Table | None, namespace: Namespace) -> An
             return text.lower()
         return variable(text, namespace, text if reads == "value" else _ABSENT)
     if reads == "mode":
-        return _MODES.get(text.lower(), text)
+        held = namespace.get(text)
+        return held if isinstance(held, str | PathLike) else _MODES.get(text.lower(), text)
     if reads == "metrics":
         found = [_metric(word, namespace) for word in commas(text)]
         return found[0] if len(found) == 1 else found

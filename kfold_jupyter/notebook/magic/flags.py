@@ -67,12 +67,13 @@ def parser(lists: bool = True, about: str = "") -> argparse.ArgumentParser:
                 if lists
                 else {"action": "store_const", "const": "true"}
             )
-            settings["metavar"] = "auto"
+            settings["metavar"] = "FOLDER" if name == "cache" else "auto"
         elif reads in ("metrics", "columns", "column list"):
             settings |= many
         found.add_argument(*spellings, dest=name, help=option.metadata["summary"], **settings)
     add = found.add_argument
     add("--no-prepare", dest="prepare", action="store_const", const="false", help="pass raw data")
+    add("--no-cache", dest="cache", action="store_const", const="false", help="fit everything anew")
     add("--model", "--models", default=[], metavar="NAME", help="add catalog models", **many)
     add("--skip", default=[], metavar="NAME", help="leave out some of the cell's models", **many)
     add(

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Callable
 from typing import Any
 
-from ...common.words import flag_words
+from ...common.words import flag_words, one_line
 from ...data.dataset import dropped_columns
 from ...data.roles import listed
 from ...data.table import is_name
@@ -26,7 +26,9 @@ def magic_cell(settings: Settings, board: ScoreTable) -> Program:
         return known or otherwise
 
     words = [variable(names.data, "X")]
-    words += [str(settings.target) if settings.target_is_column else variable(names.target, "y")]
+    words += [
+        one_line(settings.target) if settings.target_is_column else variable(names.target, "y")
+    ]
     for name, value in _values(settings, board, variable).items():
         words += _flag_words(name, value)
     from_flag = {name for name in menu if menu[name].model == name}
@@ -79,7 +81,7 @@ def _metric(metric: Metric, settings: Settings, variable: Callable[[str, str], s
 
 def _flag_words(name: str, value: Any) -> list[str]:
     if (isinstance(value, bool) and name != "positive") or (
-        name == "prepare" and value in ("true", "false")
+        READS.get(name) == "mode" and value in ("true", "false")
     ):
         return [flag(name) if value in (True, "true") else f"--no-{name}"]
     if isinstance(value, list):

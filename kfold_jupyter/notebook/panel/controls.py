@@ -61,6 +61,8 @@ class Controls:
         self.positive = hidden(dropdown("Positive class"))
         self.task = dropdown("Task", options=[CLASSIFICATION, REGRESSION], value=None)
         self.prepare = checkbox("scale for every model")
+        self.race = checkbox("race")
+        self.race.tooltip = "Stop giving folds to models that cannot catch up"
         self._aside, self._chips = hidden(w.HTML()), row()
         self._dropped: list[Any] = []
 
@@ -68,7 +70,7 @@ class Controls:
         self._extras = hidden(
             w.VBox(
                 [
-                    row(self.task, self.positive, self.repeats, self.seed),
+                    row(self.task, self.positive, self.repeats, self.seed, self.race),
                     row(self.groups, self.time, self.drop, self.prepare),
                 ]
             )
@@ -89,6 +91,7 @@ class Controls:
             report(getattr(self, name), name, lambda value: None if value == NONE else value)
         report(self.drop, "drop", lambda name: [*self._dropped, name])
         report(self.prepare, "prepare", lambda ticked: ticked or "auto")
+        report(self.race, "race", bool)
         report(self.k, "k", int)
         report(self.typed_k, "k", int)
         report(self.loo, "k", lambda ticked: "loo" if ticked else self.k.value)
@@ -136,6 +139,7 @@ class Controls:
             choose(self.groups, options.groups, "none", others)
             choose(self.time, options.time, "none", others)
             choose(self.drop, None, "choose…", [pair for pair in others if pair[1] not in dropped])
+            self.race.value = bool(options.race)
             self.repeats.value, self.seed.value = options.repeats, options.seed
             self.prepare.value, self.task.value = options.prepare is True, settings.task
         set_visible(self.target, settings.target_is_column)

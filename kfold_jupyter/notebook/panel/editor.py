@@ -31,8 +31,15 @@ class Editor:
             table = sources.read_first()
             settings = retargeting.on_table(settings, table, sources.names, sources.usual_target)
         self.sources, self._namespace, self._on_table = sources, namespace, on_table
-        self.settings = self._before_fix = self._with_its_metrics(settings)
+        self.settings = self._with_its_metrics(settings)
+        self._fixes: list[tuple[dict[str, Any], dict[str, Any]]] = []  # Options before and after.
         self._ranked_by: list[Metric] = []
+
+    @property
+    def can_undo(self) -> bool:
+        """Whether the last fix is still in force."""
+        now = vars(self.settings.options)
+        return any(all(now[n] is v for n, v in after.items()) for _, after in self._fixes[-1:])
 
     def note(self, board: ScoreTable) -> None:
         """Take in what only a run of the current settings shows."""
@@ -64,16 +71,19 @@ class Editor:
         return True
 
     def close(self) -> None:
-        self.settings = self._before_fix = Settings(None, None, Options(), [], ())
+        self.settings, self._fixes = Settings(None, None, Options(), [], ()), []
         self.sources = None
 
     def _changed(self, settings: Settings, name: str, value: Any) -> Settings:
         match name:
             case "undo":
-                return self._before_fix
+                return settings.changing(**self._fixes.pop()[0]) if self.can_undo else settings
             case "fix":
-                self._before_fix = settings
-                return replace(self._with_options(settings, **value.change), fix=value.fix)
+                fixed = self._with_options(settings, **value.change)
+                old, new = vars(settings.options), vars(fixed.options)
+                before, after = ({name: its[name] for name in value.change} for its in (old, new))
+                self._fixes.append((before, after))
+                return replace(fixed, fix=value.fix)
             case "models":
                 return retargeting.with_models(settings, value)
             case "data":
@@ -95,7 +105,13 @@ class Editor:
                 changes["metric"] = [own.get(name, name), *others]
         elif "time" in changes and settings.options.metric is None and self._ranked_by:
             changes["metric"] = self._ranked_by  # Time has another default.
-        return settings.changing(**changes)
+        settings = settings.changing(**changes)
+        has_lost_its_shuffle = settings.options.fixed_by and "repeats" not in changes
+        return (
+            settings.changing(repeats=1)
+            if has_lost_its_shuffle and settings.options.repeats > 1
+            else settings
+        )
 
     def _with_its_metrics(self, settings: Settings) -> Settings:
         self.own_metrics = {m.name: m for m in read_metrics(settings.options.metric)}

@@ -175,7 +175,7 @@ class Panel(w.VBox):  # type: ignore[misc]
                 edit()
             finally:
                 self._controls.show_settings(settings := self._editor.settings)
-            set_visible(self._screen.undo, bool(settings.fix))
+            set_visible(self._screen.undo, self._editor.can_undo)
             traits = {name: value for name, value in chosen.items() if self.has_trait(name)}
             self._reflect(**traits | {"models": settings.ticked})
         except Exception as error:  # Raised in a callback, it would show nowhere.

@@ -2,6 +2,7 @@
 
 import base64
 import math
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -13,6 +14,7 @@ from ...common.words import listing, shorten
 from ...engine.run import Run
 from ...studies.study import Drive
 from ...views.html import page, part
+from ...views.sentences import subject
 from .runner import CancelToken, LatestTaskRunner, StoppedError
 from .screen import Screen
 from .shown import Shown
@@ -21,7 +23,6 @@ from .widgets import set_html
 _FIRST_DRAWING_SECONDS = 0.4
 _WORK_PER_DRAWING = 14  # Keeps drawing under a tenth of the time.
 _PROGRESS_SECONDS = 0.1
-_REPORT_FILE = "cross-validation.html"
 
 
 class Presenter:
@@ -124,7 +125,10 @@ class Presenter:
     def offer_download(self) -> None:
         if shown := self.shown:
             encoded = base64.b64encode(page(shown.report).encode()).decode()
-            link = part("panel.download", _REPORT_FILE, f"data:text/html;base64,{encoded}")
+            words = re.findall(r"\w+", f"kfold {subject(shown.report.board, shown.report.names)}")
+            link = part(
+                "panel.download", f"{'-'.join(words)[:60]}.html", f"data:text/html;base64,{encoded}"
+            )
             # An unchanged link would not be clicked again.
             set_html(self.screen.link, f"{link}<!--{time.time()}-->")
 

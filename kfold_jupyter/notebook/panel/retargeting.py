@@ -6,6 +6,7 @@ from typing import Any
 
 from ...common.errors import InputError
 from ...common.types import REGRESSION
+from ...data.dataset import dropped_columns
 from ...data.table import Table
 from ...data.target import Target, read_target
 from ...metrics.choice import read_metrics, suits
@@ -27,6 +28,10 @@ def on_table(settings: Settings, table: Table | None, names: Names, target: Any)
 def with_target(settings: Settings, target: Any) -> Settings:
     if settings.target is not None:  # Until there is a target, the flags are meant for the first.
         settings = settings.changing(task=None, positive=None)
+    if settings.table is not None and target in (
+        dropped := dropped_columns(settings.table, settings.options.drop)
+    ):
+        settings = settings.changing(drop=[name for name in dropped if name != target])
     return suited(replace(settings, target=target))
 
 
@@ -41,7 +46,7 @@ def suited(settings: Settings) -> Settings:
     models = list(dict.fromkeys([*settings.ticked, *settings.aside]))
     metrics = [*settings.metrics_aside, *read_metrics(settings.options.metric)]
     if (target := _read(settings, settings.options.task)) is None:
-        return replace(settings, implied_task=None)
+        return replace(settings, implied_task=None, task=settings.options.task)
     wishes = [spec.task for spec in settings.menu.values() if spec.name in models]
     implied = None
     # Whole numbers are always fit for a regressor, and often not for a classifier.

@@ -48,7 +48,7 @@ class Sources:
             "separator": dropdown("Separator", options=list(separators.items())),
             "decimal": dropdown("Decimal mark", options=[("point", "."), ("comma", ",")]),
             "encoding": dropdown("Encoding", options=list(_ENCODINGS.items())),
-            "sheet": labelled(w.BoundedIntText, "Sheet", "105px", value=1, min=1, max=1000),
+            "sheet": dropdown("Sheet"),
             "header_row": labelled(w.BoundedIntText, "Header row", "140px", value=1, max=1000),
         }
         self._preview = hidden(w.HTML())
@@ -121,6 +121,14 @@ class Sources:
         if isinstance(files, dict):  # ipywidgets 7
             files = [{"name": name, **details} for name, details in files.items()]
         for found in files:
-            self._file = File(found["name"], bytes(found["content"]))
+            earlier, file = self._file, File(found["name"], bytes(found["content"]))
+            sheet, titles = self._choices["sheet"], file.sheet_names()
+            with self._echo.muted():
+                if earlier is None or earlier.name != file.name:
+                    for name, choice in self._choices.items():
+                        choice.value = getattr(file, name)
+                chosen = sheet.value if sheet.value in titles else next(iter(titles), None)
+                offer(sheet, [(name, name) for name in titles], chosen)
+            self._file = file
             self.refresh(_UPLOAD)
             self._on_change()

@@ -29,6 +29,8 @@ class Program:
 
 def sklearn_code(board: ScoreTable, names: Names) -> Program:
     script = Script(board, names)
+    if board.dropped:
+        script.caveats.append("There is no race here, so the dropped models get every fold too.")
     data, models = data_section(script), models_section(script)
     sections = [data, features_section(script, models), splits_section(script), models.text]
     sections += [scoring_section(script), _run(script, models)]

@@ -12,7 +12,7 @@ from ...scoring.comparison import compare
 from ...scoring.score_table import ScoreTable
 from ...studies.study import StudyResult
 from ..report import shown_models
-from . import errors, folds, scores
+from . import errors, folds, race, scores
 from .canvas import Picture, pyplot_axes, render
 from .studies import STUDY_PLOTS, study_height
 
@@ -41,6 +41,10 @@ def _needs_leader(board: ScoreTable, model: str) -> str:
 def _needs_grid(board: ScoreTable, model: str) -> str:
     on_grid = any(plan.spec.settings for plan in board.problem.plans)
     return "" if on_grid else "needs models made by grid()"
+
+
+def _needs_race(board: ScoreTable, model: str) -> str:
+    return "" if board.dropped and board.best else "needs a finished race that dropped a model"
 
 
 def _always(board: ScoreTable) -> bool:
@@ -73,6 +77,7 @@ KINDS = {
         lambda board: _by_models(board) + 0.15,
     ),
     "grid": PlotKind("Grid", "Score against parameter value", scores.grid, _needs_grid),
+    "race": PlotKind("Race", "Which models dropped out after which fold", race.race, _needs_race),
     "folds": PlotKind(
         "Folds", "Which rows train and validate in each round", folds.folds, height=folds.height
     ),

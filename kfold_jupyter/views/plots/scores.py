@@ -112,6 +112,11 @@ def grid(ax: Axes, board: ScoreTable, model: str | None) -> None:
             point = (place[repr(settings[along])], found.score, found.low, found.high)
             lines.setdefault(family.strip(), []).append(point)
     handles = []
+    if len(lines) > max(len(PALETTE), len(points) / 2):  # Random draws share no other setting.
+        x, score, low, high = np.array([point for line in lines.values() for point in line]).T
+        ax.vlines(x, low, high, PALETTE[0], alpha=0.2)
+        ax.scatter(x, score, 16, PALETTE[0])
+        lines = {}
     for colour, line in zip(PALETTE, lines.values(), strict=False):
         x, score, low, high = np.array(sorted(line), dtype=float).T
         ax.fill_between(x, low, high, color=colour, alpha=0.16 / len(lines) ** 0.5, linewidth=0)
