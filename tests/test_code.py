@@ -167,7 +167,8 @@ CELLS = [
     ("%%kfold penguins year --model tree\nRidge()", ["tree"]),
     ("%kfold penguins sex --weights w --metric accuracy mcc", ["lda"]),
     (
-        "df = penguins.rename(columns=lambda n: n.replace('e', '\\ne'))\nkj.panel('tree', df, 's\\nex', drop='y\\near')",
+        "df = penguins.rename(columns=lambda n: n.replace('e', '\\ne'))\n"
+        "kj.panel('tree', df, 's\\nex', drop='y\\near')",
         ["tree"],
     ),
     ("%kfold wine target --no-cache --n-jobs 1", ["lda"]),

@@ -1,9 +1,9 @@
 """Texts tokenised once for all folds. Each fold's vocabulary comes from its training rows alone."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass
-from itertools import chain
+from itertools import count
 
 import numpy as np
 import pandas as pd
@@ -28,15 +28,20 @@ _TRIAL_TEXTS = 20
 class WordCounts:
     """Words are numbered in sorted order. A row lists them as they first stand in its text."""
 
-    texts: pd.Series
+    all_texts: pd.Series
+    rows: Array
     counts: sparse.csr_matrix
+
+    @property
+    def texts(self) -> pd.Series:
+        return self.all_texts.iloc[self.rows]
 
     @property
     def size(self) -> int:
         return 4 * int(self.counts.nnz)
 
     def take(self, rows: Array, axis: int = 0) -> "WordCounts":
-        return WordCounts(self.texts.iloc[rows], self.counts[rows])
+        return WordCounts(self.all_texts, self.rows[rows], self.counts[rows])
 
 
 def tokens_key(step: Estimator) -> Hashable:
@@ -68,12 +73,18 @@ def tokenised(step: Estimator, texts: Rows) -> Rows:
 
 
 def _counted(step: Estimator, texts: pd.Series) -> WordCounts:
-    tallies: list[Counter[str]] = list(map(Counter, map(step.build_analyzer(), texts.tolist())))
-    numbers = {word: n for n, word in enumerate(sorted(set().union(*tallies)))}
-    words = np.fromiter(map(numbers.__getitem__, chain.from_iterable(tallies)), np.int32)
-    counts = np.fromiter(chain.from_iterable(map(Counter.values, tallies)), np.int32)
-    bounds = np.cumsum([0, *map(len, tallies)])
-    return WordCounts(texts, sparse.csr_matrix((counts, words, bounds), (len(texts), len(numbers))))
+    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+    number, analyze = numbers.__getitem__, step.build_analyzer()
+    numbered = [np.fromiter(map(number, analyze(text)), np.int32) for text in texts.tolist()]
+    n_words = max(len(numbers), 1)
+    place = np.empty(n_words, np.int32)
+    place[list(map(number, sorted(numbers)))] = np.arange(len(numbers))
+    starts = np.repeat(np.arange(len(texts)) * n_words, list(map(len, numbered)))
+    entries, cells = pd.factorize(starts + np.concatenate(numbered))
+    rows, words = np.divmod(cells, n_words)
+    bounds = np.searchsorted(rows, np.arange(len(texts) + 1))
+    parts = np.bincount(entries).astype(np.int32), place[words], bounds
+    return WordCounts(texts, np.arange(len(texts)), sparse.csr_matrix(parts, (len(texts), n_words)))
 
 
 def _agrees(step: Estimator, texts: pd.Series) -> bool:
@@ -129,5 +140,4 @@ def _renumbered(step: Estimator, counts: sparse.csr_matrix, numbers: Array) -> R
     as_array = get_config().get("sparse_interface", "spmatrix") != "spmatrix"
     kind = sparse.csr_array if as_array else sparse.csr_matrix
     found = kind((values, words[known], bounds), (counts.shape[0], numbers.max() + 1))
-    found.sort_indices()
-    return found
+    return found.tocsc().tocsr()  # Twice as quick as sorting each row.

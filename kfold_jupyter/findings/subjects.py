@@ -92,9 +92,8 @@ def repeated_groups(problem: Problem) -> Iterator[Finding]:
 
 
 def _finding(problem: Problem, signs: _Signs, change: dict[str, Any], incomplete: bool) -> Finding:
-    evidence = [
-        f"{signs.levels:,} values with about {round(signs.rows_each, None if signs.rows_each >= 2 else 1)} rows each"
-    ]
+    rows_each = round(signs.rows_each, None if signs.rows_each >= 2 else 1)
+    evidence = [f"{signs.levels:,} values with about {rows_each} rows each"]
     if signs.in_runs:
         evidence.append("in runs")
     if signs.agreement > 0.1:

@@ -223,8 +223,10 @@ def _listed(value: Any) -> Any:
 def _text_column(data: Dataset, name: str) -> Any:
     """The one column that a text vectorizer should get."""
     worded = [n for n in data.features + data.row_ids if not is_numeric(data.dtypes[n])]
+    if len(worded) == 1:
+        return worded[0]
     free = [column for column in worded if data.column(column).kind is Kind.TEXT]
-    for found in (worded, [column for column in worded if column in data.features], free):
+    for found in ([column for column in worded if column in data.features], free):
         if len(found) == 1:
             return found[0]
     which = f": {listing(map(show, worded))}" if worded else ""

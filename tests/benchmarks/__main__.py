@@ -1,7 +1,10 @@
 """Run `python -m tests.benchmarks [SECTION [ROW ...]]`. It prints Markdown."""
 
+import math
 import sys
 from importlib import import_module
+
+from kfold_jupyter.api import progress
 
 from .timing import machine
 
@@ -17,6 +20,7 @@ SECTIONS = (
     "leaks",
 )
 
+progress._PATIENCE_SECONDS = math.inf  # A progress bar would land in the tables.
 print(machine())
 for section in sys.argv[1:2] or SECTIONS:
     import_module(f"tests.benchmarks.{section}").main(*[sys.argv[2:]] * bool(sys.argv[2:]))

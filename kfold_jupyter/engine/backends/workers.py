@@ -15,7 +15,7 @@ from .protocol import HEARTBEAT_SECONDS, Unwanted, pop
 from .worker_group import WorkerGroup
 
 _COLD_START_SECONDS = 3.0
-_WARM_UP_SECONDS = 0.15
+_WARM_UP_SECONDS = 0.3
 _HANDOVER_SECONDS = 0.015
 _USER_CODE_HANDOVER_SECONDS = 0.25  # Quick user code stays where a debugger can reach it.
 _BYTES_PER_SECOND = 4e8
@@ -103,7 +103,8 @@ class _Watcher(threading.Thread):
             is_long = (
                 _Watcher.unaided_seconds + elapsed + left > _COLD_START_SECONDS and elapsed > 0.3
             )
-            if left <= self._handover or not (POOL.n_warm or elapsed > _WARM_UP_SECONDS):
+            is_middling = elapsed + left > _WARM_UP_SECONDS and elapsed > _WARM_UP_SECONDS / 6
+            if left <= self._handover or not (POOL.n_warm or is_middling):
                 continue
             if (size := POOL.affordable(self._job.size)) < 2:
                 return

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 
 from ...common.sklearn_compat import is_exact_for_any_size
 from ...common.types import Estimator, Rows
@@ -43,6 +44,8 @@ def best_solve(steps: list[Estimator], train: Rows, y: Any, test: Rows) -> list[
 
     def best(step: Estimator) -> tuple[Rows, Rows]:
         chooser = altered(scored, k=step.k)
-        return chooser.transform(train), chooser.transform(test)
+        with config_context(assume_finite=True):  # The fit has checked these rows.
+            seen = chooser.transform(train)
+        return seen, chooser.transform(test)
 
     return [partial(best, step) if step.k <= train.shape[1] else None for step in steps]

@@ -25,7 +25,7 @@ _SCORINGS = (
 )
 _OF_TWO_CLASSES = ("roc_auc", "average_precision", "f1", "precision", "recall")
 _OWN_SCORES = {ClassifierMixin.score: "accuracy", RegressorMixin.score: "r2"}
-_NEAR = 1e-6
+_NEAR = 1e-10
 
 
 def key(search: Estimator) -> Hashable:
