@@ -22,7 +22,8 @@ import psutil
 import pytest
 import sklearn
 from distributed import Client, LocalCluster
-from sklearn.linear_model import Lasso
+from sklearn.datasets import make_classification
+from sklearn.linear_model import Lasso, LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler
 from sklearn.tree import DecisionTreeRegressor
@@ -30,7 +31,7 @@ from threadpoolctl import threadpool_info
 
 import kfold_jupyter as kj
 from kfold_jupyter.common.machine import cpu_count
-from kfold_jupyter.engine.backends import workers
+from kfold_jupyter.engine.backends import pool, workers
 from kfold_jupyter.engine.backends.choice import backend_for
 from kfold_jupyter.engine.sharing import Sharing
 from kfold_jupyter.engine.tasks import Task
@@ -38,7 +39,7 @@ from kfold_jupyter.problem.options import Options
 from kfold_jupyter.problem.problem import build_problem
 
 from .differential.backends import BACKENDS, LOCAL, backend
-from .helpers import ROOT, Witness, pids, predicted, until
+from .helpers import ROOT, Witness, pids, predicted, scaled, until
 
 X, y = np.arange(40.0)[:, None], np.arange(40.0) ** 1.1
 needs_two_cpus = pytest.mark.skipif(cpu_count() < 2, reason="one CPU gets no workers")
@@ -356,3 +357,26 @@ def test_dask_survives_a_lost_worker(gapminder, tmp_path, monkeypatch):
     assert (tmp_path / "died").exists()
     assert result.failures.empty
     assert list(predicted(result)) == list(X[:, 0])
+
+
+def test_a_first_call_on_a_large_array_uses_threads_and_no_process(monkeypatch):
+    X, y = make_classification(60_000, 20, random_state=0)
+    pool.POOL.clear()
+    monkeypatch.setattr(pool.POOL, "lease", None)
+    before, model = threading.active_count(), scaled(LogisticRegression(max_iter=2))
+    result, alone = (kj.evaluate(model, X, y, cache=False, n_jobs=n) for n in ("auto", 1))
+    assert result.predictions.equals(alone.predictions)
+    assert result.findings.equals(alone.findings)
+    assert "warned in 10 fits" in repr(result)
+    assert threading.active_count() <= before
+
+
+@pytest.mark.skipif(cpu_count() < 2, reason="there is no idle CPU")
+def test_a_middling_call_warms_a_worker_for_the_next(tmp_path, diabetes):
+    pool.POOL.clear()
+    model = Witness(tmp_path / "log", 0.06)
+    kj.evaluate(model, *diabetes)
+    until(lambda: pool.POOL.n_warm)
+    (tmp_path / "log").unlink()
+    kj.evaluate(model, *diabetes)
+    assert len(set(pids(tmp_path / "log"))) > 1

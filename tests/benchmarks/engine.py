@@ -14,14 +14,14 @@ from .timing import race, row, span, table
 ROWS = workloads.GOALS + workloads.OTHER_SHAPES
 
 
-def cold_seconds(number):
-    """The first call in a new process that has imported scikit-learn and made the data."""
+def cold_seconds(number, call):
+    """The first two calls in a new process that has imported scikit-learn and made the data."""
     code = (
-        "from tests.benchmarks import engine, timing;"
-        f"print(timing.seconds(engine.ROWS[{number}][2]().ours))"
+        f"from tests.benchmarks import engine, timing; work = engine.ROWS[{number}][2]();"
+        f"print(*(timing.seconds(lambda: work.{call}) for _ in range(2)))"
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
-    return float(done.stdout)
+    return [float(word) for word in done.stdout.split()]
 
 
 def with_cvmatrix(work):
@@ -39,7 +39,7 @@ def with_cvmatrix(work):
 
 
 def main(only=()):
-    headers = ["scikit-learn", "Ours", "Ratio", "Goal", "`n_jobs=1`", "`n_jobs=-1`", "First call"]
+    headers = ["scikit-learn", "Ours", "Ratio", "Goal", "Its first call", "Our first", "Our second"]
     table("The engine", "Workload", *headers)
     for number, (title, goal, make) in enumerate(ROWS):
         if only and str(number) not in only:
@@ -51,12 +51,11 @@ def main(only=()):
                 "serial": partial(work.theirs, 1),
                 "parallel": partial(work.theirs, -1),
                 "auto": work.ours,
-                "here": partial(work.ours, n_jobs=1),
-                "workers": partial(work.ours, n_jobs=-1),
             }
         )
         theirs, ours = min(times["serial"], times["parallel"]), times["auto"]
-        others = map(span, (times["here"], times["workers"], cold_seconds(number)))
+        its_first = min(cold_seconds(number, f"theirs({n_jobs})")[0] for n_jobs in (1, -1))
+        others = map(span, (its_first, *cold_seconds(number, "ours()")))
         row(title, span(theirs), span(ours), f"{theirs / ours:,.1f}x", goal, *others)
     if only:
         return

@@ -54,9 +54,10 @@ def texts(n_texts=4000):
 
 def real(package, name, target, rows=None):
     """A table's complete rows, with its columns of numbers as the features."""
-    frame = rdata(package, name).dropna().head(rows)
-    y = frame.pop(target)
-    X = frame.select_dtypes("number").drop(columns="rownames", errors="ignore").astype(float)
+    frame = rdata(package, name)
+    X = frame.drop(columns=["rownames", target], errors="ignore").select_dtypes("number")
+    X = X.dropna().head(rows).astype(float)
+    y = frame[target][X.index]
     return X, y.to_numpy(float) if y.dtype.kind in "if" else y.factorize()[0]
 
 

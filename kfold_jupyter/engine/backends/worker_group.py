@@ -49,6 +49,10 @@ class WorkerGroup:
         return self._active > 0
 
     @property
+    def has_started(self) -> bool:
+        return bool(self._feeders)
+
+    @property
     def busy(self) -> bool:
         # In the order in which a task passes through them, so that none is missed on its way.
         return bool(self.queue or self.active or not self._replies.empty())

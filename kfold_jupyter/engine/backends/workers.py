@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import ClassVar
 
-from ...common.machine import cpu_count
 from ..outcome import Outcome
 from ..tasks import Job, Task
 from .in_process import InProcess
@@ -94,38 +93,35 @@ class _Watcher(threading.Thread):
         self._handover += job.size / _BYTES_PER_SECOND
 
     def run(self) -> None:
-        pause, has_warmed = self._handover / max(1, len(self._group.queue)), False
+        group = self._group
+        pause, has_warmed = self._handover / max(1, len(group.queue)), False
         while not self._retired.wait(pause):
             elapsed = time.perf_counter() - self._began
             pause = min(0.05, max(0.002, elapsed / 4))
-            left = elapsed / max(1, self.started) * len(self._group.queue)
+            left, n_warm = elapsed / max(1, self.started) * len(group.queue), POOL.n_warm
             # The first fit pays for imports, so a cold start needs more evidence than that.
-            is_long = (
-                _Watcher.unaided_seconds + elapsed + left > _COLD_START_SECONDS and elapsed > 0.3
-            )
-            is_middling = elapsed + left > _WARM_UP_SECONDS and elapsed > _WARM_UP_SECONDS / 6
-            if left <= self._handover or not (POOL.n_warm or is_middling):
+            is_middling = elapsed + left > _WARM_UP_SECONDS and elapsed > _WARM_UP_SECONDS / 4
+            is_long = self.unaided_seconds + elapsed + left > _COLD_START_SECONDS and elapsed > 0.3
+            if left <= self._handover or not (n_warm or is_middling):
                 continue
             if (size := POOL.affordable(self._job.size)) < 2:
                 return
-            if is_long or POOL.n_warm >= size:
-                self._group.start(size)
+            if is_long or n_warm >= size:
+                group.start(size)
                 return
-            if POOL.n_warm and not self._group.active:
-                self._group.start(min(POOL.n_warm, size - 1), beside_us=True)
-            elif (
-                not has_warmed and not self._group.active and elapsed + left > 2 * _WARM_UP_SECONDS
-            ):
-                # They start on the CPUs that are idle, and serve the next call if not this one.
-                POOL.warm_up(self._job.size, min(size - 1, len(self._group.queue)))
+            if n_warm and not group.active:
+                group.start(n_warm, beside_us=True)
+            elif not (has_warmed or group.active):
+                # They start on the idle CPUs, and serve the next call if not this one.
+                POOL.warm_up(self._job.size, min(size - 1, len(group.queue)))
                 has_warmed = True
 
     def retire(self) -> None:
         self._retired.set()
         elapsed = time.perf_counter() - self._began
-        if self._group.working.is_set():
+        if self._group.has_started:
             _Watcher.unaided_seconds = 0.0
-        elif elapsed > 0.3 and POOL.n_warm < cpu_count():
+        elif elapsed > 0.3:
             _Watcher.unaided_seconds += elapsed
         if self.is_alive():
             self.join()

@@ -72,6 +72,7 @@ class Shortcut:
     solve: Callable[[list[Estimator], FoldData], Iterable[Prediction | None]]
     all_folds: AllFolds | None = None
     fits_each: bool = False  # Most of its time grows with the number of models.
+    frees_gil: bool = False  # It is quick, and spends its time in array operations.
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ SHORTCUTS = (
     ),
     Shortcut("one neighbour search per fold", neighbours.key, neighbours.solve),
     Shortcut("each tree grown once", forests.key, forests.solve),
-    Shortcut("the logistic solver called directly", logistic.key, logistic.solve),
+    Shortcut("the logistic solver called directly", logistic.key, logistic.solve, frees_gil=True),
     Shortcut("the longest booster fitted once", boosters.key, boosters.solve),
     Shortcut("one distance matrix per fold", kernels.key, kernels.solve, fits_each=True),
     Shortcut("the lasso solver on one Gram matrix", lasso.key, lasso.solve, fits_each=True),
