@@ -46,6 +46,11 @@ class ScoreTable:
             self._estimates[key] = self.estimation(model).estimate(key[1])
         return self._estimates[key]
 
+    def merit_over(self, model: str, n_folds: int) -> float:
+        """Its score on the first folds alone, on a scale where higher is better."""
+        early = Estimation(self.data, self.splits, self.held[model].first(n_folds))
+        return float(self.ranking_metric.merit(early.estimate(self.ranking_metric).score))
+
     @cached_property
     def models(self) -> list[str]:
         """The user's models as given, without the baseline."""

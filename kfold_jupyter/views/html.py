@@ -43,8 +43,7 @@ def part(name: str, *arguments: Any) -> str:
 
 
 def lead_pictures(board: ScoreTable, narrow: bool = False) -> list[Picture]:
-    kinds = kinds_for(board) if board.complete else []
-    second = [kind for kind in ("race", "grid") if kind in kinds][:1]
+    second = [k for k in kinds_for(board) if k in ("race", "grid")] if board.complete else []
     return [picture(board, kind, None, narrow) for kind in ["scores", *second]]
 
 

@@ -1,5 +1,6 @@
 """The content of a report, which the text, HTML and LaTeX views all show."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -135,13 +136,18 @@ class Report:
                 f" ± {write(found.std)}" if np.isfinite(found.std) else ""
             )
             seconds = NO_VALUE if name == BASELINE else duration(mean_of(held.seconds))
-            cells = [write(found.score), span, spread, verdicts.get(name, ""), seconds]
+            verdict = self._lag(name, write) if held.dropped_on else verdicts.get(name, "")
+            cells = [write(found.score), span, spread, verdict, seconds]
             rows.append(self._row(name, cells, self._note(name, found)))
         heading = _heading(metric)
         headers = ["model", heading, "95% interval", "fold mean ± sd", "vs leader", "fit"]
         hidden = len(board.models) - len(shown_models(board))
         mark = _ARROWS.get(metric.direction, "The")
         notes = [f"{mark} {metric.direction.value}."] if tells_direction(metric) else []
+        if board.dropped:
+            notes.append(
+                "A dropped model is scored, and set against the leader, on the folds that it ran."
+            )
         if hidden > 0:
             notes.append(f"{count(hidden, 'more model')} in .summary.")
         return Sheet(headers, rows, " ".join(notes))
@@ -175,7 +181,21 @@ class Report:
 
     def _row(self, name: str, cells: list[str], note: str = "") -> Row:
         leads = self.board.complete and name == self.board.best
-        return Row([name, *cells], note, self._colours[name], leads, name == BASELINE)
+        return Row(
+            [name, *cells],
+            note,
+            self._colours[name],
+            leads,
+            name == BASELINE or name in self.board.dropped,
+        )
+
+    def _lag(self, name: str, write: Callable[[float], str]) -> str:
+        board = self.board
+        if not (board.complete and board.best):
+            return ""
+        n_folds = int(board.held[name].done.sum())
+        gap = board.merit_over(board.best, n_folds) - board.merit_over(name, n_folds)
+        return f"{write(abs(gap))} {'behind' if gap >= 0 else 'ahead'}"
 
     def _note(self, name: str, found: Estimate) -> str:
         splits, held = self.board.splits, self.board.held[name]

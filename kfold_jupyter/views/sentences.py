@@ -22,6 +22,7 @@ from ..scoring.score_table import ScoreTable
 from .names import Names
 
 _MOST_REMARKS_OF_A_KIND = 3
+_LONGEST_RIVAL = 60
 
 
 def writer(board: ScoreTable, metric: Metric) -> Callable[[float], str]:
@@ -56,7 +57,8 @@ def verdict(board: ScoreTable, contrasts: list[Contrast]) -> str:
     def names(keep: Callable[[Contrast], bool], joiner: str) -> str:
         chosen = [each.model for each in contrasts if keep(each)]
         others = [name for name in chosen if name != BASELINE]
-        others = others if len(others) <= 3 else [count(len(others), "other model")]
+        is_brief = len(others) <= 3 and all(len(name) <= _LONGEST_RIVAL for name in others)
+        others = others if is_brief else [count(len(others), "other model")]
         return listing([*others, *(["the baseline"] if BASELINE in chosen else [])], 5, joiner)
 
     if unclear := names(lambda each: each.verdict != WORSE and each.gap >= 0, "or"):
@@ -90,7 +92,8 @@ def subject(board: ScoreTable, names: Names) -> str:
     target = data.target.name if is_column or not names.target else names.target
     if not names.target and data.left_out.get(target) is LeftOut.TARGET_SOURCE:
         target = f"a target made from {target}"
-    parts = ("" if target is None else target, names.title or names.data)
+    table = names.title or names.data
+    parts = (("y" if table else "") if target is None else target, table)
     return " in ".join(shorten(text, 60) for part in parts if (text := str(part)))
 
 

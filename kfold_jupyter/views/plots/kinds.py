@@ -11,7 +11,6 @@ from ...metrics.named import METRICS
 from ...scoring.comparison import compare
 from ...scoring.score_table import ScoreTable
 from ...studies.study import StudyResult
-from ..report import shown_models
 from . import errors, folds, race, scores
 from .canvas import Picture, pyplot_axes, render
 from .studies import STUDY_PLOTS, study_height
@@ -39,6 +38,8 @@ def _needs_leader(board: ScoreTable, model: str) -> str:
 
 
 def _needs_grid(board: ScoreTable, model: str) -> str:
+    if board.dropped:
+        return "needs every model's score on every fold, which a race does not give"
     on_grid = any(plan.spec.settings for plan in board.problem.plans)
     return "" if on_grid else "needs models made by grid()"
 
@@ -52,7 +53,7 @@ def _always(board: ScoreTable) -> bool:
 
 
 def _by_models(board: ScoreTable) -> float:
-    return scores.rows_height(len(shown_models(board)))
+    return scores.rows_height(len(scores.plotted_models(board)))
 
 
 @dataclass(frozen=True)

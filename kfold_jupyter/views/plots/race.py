@@ -1,12 +1,11 @@
 """Who dropped out of a race, and when."""
 
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from ...common.types import Array
-from ...scoring.estimate import Estimation
 from ...scoring.score_table import ScoreTable
 from ..colours import MUTED, model_colours
 from . import style
@@ -18,19 +17,13 @@ def race(ax: Axes, board: ScoreTable, model: str | None) -> None:
     metric, colours = board.ranking_metric, model_colours(board)
     step = -(-len(board.splits) // _MOST_POINTS)
 
-    def line_of(name: str) -> tuple[Array, Array]:
-        held = board.held[name]
-        ran = int(held.done.sum())
-        counts = np.append(np.arange(step, ran, step), ran)
-        so_far = (Estimation(board.data, board.splits, held.first(n)) for n in counts)
-        return counts, np.array([each.estimate(metric).score for each in so_far])
-
-    lines = {name: line_of(name) for name in board.entrants}
-    lead = dict(zip(*lines[board.entrants[0]], strict=True))
+    lead = cache(partial(board.merit_over, board.entrants[0]))
     named: dict[str, Any] = {}
     ends = []
-    for name, (counts, scores) in lines.items():
-        gaps = metric.merit(scores) - metric.merit(np.array([lead.get(n, np.nan) for n in counts]))
+    for name in board.entrants:
+        ran = int(board.held[name].done.sum())
+        counts = [*range(step, ran, step), ran]
+        gaps = [board.merit_over(name, n) - lead(n) for n in counts]
         is_out = name in board.dropped
         look = (
             {"color": MUTED, "alpha": 0.35, "lw": 0.8}

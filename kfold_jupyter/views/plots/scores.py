@@ -23,9 +23,14 @@ def rows_height(n_rows: int) -> float:
     return 0.85 + n_rows * (0.38 if n_rows <= 6 else max(0.2, 2.3 / n_rows))
 
 
+def plotted_models(board: ScoreTable) -> list[str]:
+    """A dropped model's score is from other folds, and would mislead beside the rest."""
+    return [name for name in shown_models(board) if name not in board.dropped]
+
+
 def scores(ax: Axes, board: ScoreTable, model: str | None) -> None:
     metric, colours = board.ranking_metric, model_colours(board)
-    names = [model] if model else shown_models(board)
+    names = [model] if model else plotted_models(board)
     found = [board.estimate(name, metric) for name in names]
     ends = np.array([[e.score, e.low, e.high] for e in found]).T
     style.bars(ax, range(len(names)), ends, [colours[name] for name in names])
