@@ -10,6 +10,7 @@ import pytest
 from sklearn.linear_model import Ridge
 
 import kfold_jupyter as kj
+from kfold_jupyter.api import progress
 from kfold_jupyter.common import machine
 
 from .helpers import ROOT, Witness, folds_of, pids, predicted
@@ -135,3 +136,11 @@ def test_gpu_models_fit_one_at_a_time(tmp_path):
     panel.wait()
     panel.close()
     assert len(set(pids(tmp_path / "b")[2:])) == 1
+
+
+def test_a_kernels_progress_bar_stays_off_the_red_stream(monkeypatch, capsys, diabetes):
+    monkeypatch.setitem(sys.modules, "ipykernel", sys)
+    monkeypatch.setattr(progress, "_PATIENCE_SECONDS", 0)
+    kj.evaluate("tree", *diabetes)
+    printed = capsys.readouterr()
+    assert ("fit/s" in printed.out, printed.err) == (True, "")

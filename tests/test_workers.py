@@ -371,7 +371,7 @@ def test_a_first_call_on_a_large_array_uses_threads_and_no_process(monkeypatch):
     assert threading.active_count() <= before
 
 
-@pytest.mark.skipif(cpu_count() < 2, reason="there is no idle CPU")
+@needs_two_cpus
 def test_a_middling_call_warms_a_worker_for_the_next(tmp_path, diabetes):
     pool.POOL.clear()
     model = Witness(tmp_path / "log", 0.06)

@@ -23,9 +23,9 @@ from ..scoring import frames
 from ..scoring.comparison import Contrast
 from ..scoring.score_table import ScoreTable
 from ..studies import choose_k, importance, learning_curve, permutation_test, versus_holdout
-from ..views import sentences
 from ..views.code.program import sklearn_code
 from ..views.latex import report_latex
+from ..views.methods import methods
 from ..views.report import Report
 from ..views.text import printable, report_text
 from .progress import drive
@@ -192,7 +192,7 @@ class Result:
 
     def describe(self) -> str:
         """A methods paragraph for a paper."""
-        return sentences.methods(self._board)
+        return methods(self._board)
 
     def __repr__(self) -> str:
         return printable(report_text(self._report))

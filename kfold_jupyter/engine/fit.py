@@ -156,16 +156,14 @@ class _Fits:
 
         ready: dict[int, Callable[[], _State]] = {}
         for (name, *_), numbers in alike.items():
+            if len(numbers) == 1:
+                continue
             stages = [self.job.chains[number].stages[depth] for number in numbers]
             steps, started = [stage.estimator for stage in stages], perf_counter()
             trace = replace(state.trace, shortcuts=(*state.trace.shortcuts, name))
             y = self._labels(self.job.chains[numbers[0]], stages[0], self.train_rows)
             with _stepping_aside(name), self._isolated(stages[0], trace):
-                found = (
-                    step_shortcut(name).solve(steps, state.train, y, state.test)
-                    if steps[1:]
-                    else [None]
-                )
+                found = step_shortcut(name).solve(steps, state.train, y, state.test)
                 trace.seconds += perf_counter() - started
                 for number, stage, sides in zip(numbers, stages, found, strict=True):
                     if sides:

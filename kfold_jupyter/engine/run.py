@@ -149,11 +149,9 @@ class Run:
         return self._race is not None and model in self._race.dropped
 
     def _folds_left(self, model: int) -> int:
-        return (
-            0
-            if self._is_dropped(model)
-            else len(self.problem.splits) - self._held[model].n_finished
-        )
+        if self._is_dropped(model):
+            return 0
+        return len(self.problem.splits) - self._held[model].n_finished
 
     def _shown(self, model: int) -> HeldOut:
         if self._race is None or model not in self._race.dropped:

@@ -8,8 +8,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from ..findings.finding import GRAVE
 from ..scoring.score_table import ScoreTable
 from ..studies.study import StudyResult
-from . import sentences, sheets
+from . import sheets
 from .confusion import Confusion
+from .methods import methods
 from .plots.canvas import Picture
 from .plots.kinds import kinds_for, picture, study_picture
 from .report import Report
@@ -69,5 +70,5 @@ def page(report: Report) -> str:
     pictures = [picture(board, kind) for kind in kinds_for(board) if kind in _OF_ALL_MODELS]
     leader = board.ranking[0]
     mistakes = leader, errors(board, leader, with_rows=False)
-    folds, methods = sheets.of_folds(board), sentences.methods(board)
-    return str(part("page", report, pictures, folds, mistakes, methods))
+    folds = sheets.of_folds(board)
+    return str(part("page", report, pictures, folds, mistakes, methods(board)))

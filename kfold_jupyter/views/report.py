@@ -17,6 +17,7 @@ from ..scoring.estimate import Estimate, mean_of
 from ..scoring.score_table import ScoreTable
 from . import sentences
 from .colours import model_colours
+from .details import details
 from .names import Names
 
 MOST_MODELS_SHOWN, _MOST_DROPPED_SHOWN = 30, 5
@@ -112,7 +113,7 @@ class Report:
     @cached_property
     def details(self) -> list[str]:
         """How the run went, which calls for no action."""
-        found = sentences.details(self.board)
+        found = details(self.board)
         if sentences.repeats_would_help(self.board, self.contrasts):
             found.append("Five repeats (--repeats 5) would narrow the intervals by about a fifth.")
         return found
