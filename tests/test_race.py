@@ -115,3 +115,26 @@ def test_a_grid_draws_as_a_random_search_does(diabetes):
     assert [len(kj.grid(Ridge(), {"alpha": [1, 2, 3]}, n=n)) for n in (2, 9)] == [2, 3]
     with pytest.raises(kj.InputError, match="n=0"):
         kj.grid(Ridge(), space, n=0)
+
+
+@pytest.mark.parametrize("fold", [0, 4, 9])
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_the_race_goes_on_without_a_leader_that_fails(diabetes, fold, n_jobs):
+    (X, y), rest = diabetes, {"knn": "knn", "tree": "tree"}
+    expected = kj.evaluate(rest, X, y, race=True, cache=False)
+    marker = X[expected.splits[fold][1][0]]
+
+    def cheat(X_train, y_train, X_test):
+        assert not (X_test == marker).all(axis=1).any()
+        return [y[(row == X).all(axis=1)][0] for row in X_test]
+
+    result = kj.evaluate({"cheat": cheat, **rest}, X, y, race=True, n_jobs=n_jobs, cache=False)
+    assert (result.best, result.complete, len(result.failures)) == ("knn", True, 1)
+    assert ran(result).drop("cheat").equals(ran(expected))
+
+
+def test_a_scorer_that_refits_keeps_the_race(diabetes):
+    raced = kj.evaluate(TREES, *diabetes, race=True)
+    rescored = raced.with_metric(lambda estimator, X, y: estimator.score(X, y))
+    assert ran(rescored).sort_index().equals(ran(raced).sort_index())
+    assert "raced on R²" in rescored.describe()

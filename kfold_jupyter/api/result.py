@@ -230,4 +230,7 @@ def with_metrics(report: Report, metric: Any) -> Report:
     if needs_refit(board.asked, metrics):
         drive(run := Run(board.problem, measures_for(metrics, board.data.weights)))
         held = run.held_out()
+        for name in board.dropped:
+            raced = board.held[name]
+            held[name] = held[name].dropped(int(raced.done.sum()), raced.dropped_on)
     return Report(ScoreTable(board.problem, held, metrics), report.names)

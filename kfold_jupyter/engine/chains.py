@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..common.sklearn_compat import is_search
 from ..common.types import Rows
 from ..data.target import Target
 from ..models import traits
@@ -36,6 +37,7 @@ def stage_of(estimator: Any, target: Target) -> Stage:
         and package_of(estimator) == "sklearn"
         and all(v is None or np.isscalar(v) for v in parameters(estimator).values()),
         draws_in_c=traits.draws_in_c(estimator),
+        proves_itself=known and not any(map(is_search, parts)),
         shortcut=shortcut and (*shortcut, labels),
     )
 

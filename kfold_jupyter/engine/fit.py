@@ -70,7 +70,7 @@ class _Fits:
         self._called: dict[Hashable, Any] = {}  # A function runs once for all its outputs.
         measures = [job.measures[name] for name in task.outputs]
         self._own_measures = not all(getattr(each, "library_only", False) for each in measures)
-        if all(n in job.validated and job.chains[n].library_only for n in task.models):
+        if all(n in job.validated and job.chains[n].proves_itself for n in task.models):
             self.config = job.config | {"skip_parameter_validation": True}
 
     def descend(

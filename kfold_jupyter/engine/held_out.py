@@ -49,6 +49,9 @@ class HeldOut:
     def has_finished(self, n_folds: int) -> bool:
         return all(fold in self.failures for fold in np.flatnonzero(~self.done[:n_folds]).tolist())
 
+    def dropped(self, n_folds: int, metric: str) -> "HeldOut":
+        return replace(self.first(n_folds), dropped_on=metric)
+
     def first(self, n_folds: int) -> "HeldOut":
         """A snapshot without the later folds."""
         found = self.snapshot()

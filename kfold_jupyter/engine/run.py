@@ -1,7 +1,7 @@
 """One evaluation: the stream of finished fits that every front end consumes."""
 
 import time
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
 from typing import Any
@@ -70,8 +70,7 @@ class Run:
             self._held[outcome.model].record(outcome, splits)
         self._take_stored(models if at_once else ())
         self._race = judge and Race(judge, [plan.name for plan in problem.plans], len(splits))
-        self._advance_race()
-        self._job = sharing.job(n for n in models if self._folds_left(n))
+        self._job = sharing.job(n for n in models if not self._held[n].complete)
         self._baseline = baseline(problem.data, splits)
         self._start_counting()
 
@@ -108,16 +107,9 @@ class Run:
         import_torch_if_used(self._job)
         self._job.generators.are_needed = not background or self._reuse.may_draw(self._job.chains)
         try:
-            with closing(backend_for(self._job, self.problem.options, background)) as backend:
-                backend.submit(tasks)
-                while backend.busy:
-                    for outcome in backend.poll():
-                        self._record(outcome, background)
-                    if self._advance_race():
-                        backend.cancel(lambda task: all(map(self._is_dropped, task.models)))
-                    if self.is_race and self.n_finished == self.n_fits:
-                        break  # Whatever still runs is for models that have dropped out.
-                    yield
+            while tasks:
+                yield from self._carry_out(tasks, background)
+                tasks = self._tasks() if self.is_race else []  # Dropped models may be back.
         finally:
             self._reuse.note_draws(self._job.generators.were_used)
             # In the background, the user may have changed the code meanwhile.
@@ -136,6 +128,22 @@ class Run:
     def mute(self) -> None:
         """Show nothing of what the first fold prints."""
         self._job.echoes = False
+
+    def _carry_out(self, tasks: list[Task], background: bool) -> Iterator[None]:
+        withdrawn = set(filter(self._is_dropped, range(len(self._held))))
+        with closing(backend_for(self._job, self.problem.options, background)) as backend:
+            backend.submit(tasks)
+            while backend.busy:
+                for outcome in backend.poll():
+                    self._record(outcome, background)
+                if self._advance_race():
+                    if not all(map(self._is_dropped, withdrawn)):
+                        return
+                    withdrawn.update(filter(self._is_dropped, range(len(self._held))))
+                    backend.cancel(lambda task: withdrawn.issuperset(task.models))
+                if self.is_race and self.n_finished == self.n_fits:
+                    return  # Whatever still runs is for models that have dropped out.
+                yield
 
     def _start_counting(self) -> None:
         self._advance_race()
@@ -156,13 +164,17 @@ class Run:
     def _shown(self, model: int) -> HeldOut:
         if self._race is None or model not in self._race.dropped:
             return self._held[model].snapshot()
-        kept = self._held[model].first(self._race.dropped[model])
-        return replace(kept, dropped_on=self._race.metric)
+        return self._held[model].dropped(self._race.dropped[model], self._race.metric)
 
     def _advance_race(self) -> bool:
-        if has_dropped := self._race is not None and self._race.advance(self._held):
+        """Whether that changed who is in it."""
+        if self._race is None:
+            return False
+        before = self._race.dropped
+        self._race.advance(self._held)
+        if has_changed := self._race.dropped != before:
             self._count()
-        return has_dropped
+        return has_changed
 
     def _take_stored(self, models: Iterable[int]) -> None:
         """Then refuse, if too much is left."""
@@ -179,6 +191,8 @@ class Run:
 
     def _tasks(self) -> list[Task]:
         done = {n: self._held[n].done | self._is_dropped(n) for n in self._job.chains}
+        for number, folds in done.items():
+            folds[list(self._held[number].failures)] = True
         return tasks_for(self._job, self.problem.splits, done, self._outputs, self.is_race)
 
     def _record(self, outcome: Outcome, background: bool) -> None:

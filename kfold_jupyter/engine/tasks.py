@@ -26,6 +26,8 @@ class Stage:
     preserves_input: bool = False
     flat: bool = False  # Holds no other estimator, so a shallow copy is a clone.
     draws_in_c: bool = False
+    # One fit proves its parameters valid. A search's does not, since it survives invalid ones.
+    proves_itself: bool = False
     shortcut: tuple[Any, ...] | None = None  # As a chain's, for a transformer.
 
 
@@ -44,6 +46,10 @@ class Chain:
     @property
     def library_only(self) -> bool:
         return self.final.library_only and all(stage.library_only for stage in self.stages)
+
+    @property
+    def proves_itself(self) -> bool:
+        return self.final.proves_itself and all(stage.proves_itself for stage in self.stages)
 
     @property
     def family(self) -> Hashable:

@@ -49,7 +49,8 @@ def methods(board: ScoreTable) -> str:
     )
     if board.dropped:
         parts.append(
-            f"The models were raced: {len(board.dropped):,} of {len(board.models):,} were dropped "
+            f"The models were raced on {board.held[board.dropped[0]].dropped_on}: "
+            f"{len(board.dropped):,} of {len(board.models):,} were dropped "
             "before the last fold, by a one-sided paired test against the leader at the 5% level."
         )
     if not board.complete:

@@ -157,3 +157,16 @@ def test_a_fold_without_a_vocabulary_gives_scikit_learns_error():
         kj.evaluate(
             make_pipeline(TfidfVectorizer(min_df=80), Ridge()), *documents(np.random.default_rng(0))
         )
+
+
+@pytest.mark.parametrize(
+    "search",
+    [
+        GridSearchCV(Ridge(), {"alpha": [-1e-3, 10]}),
+        GridSearchCV(Ridge(), {"fit_intercept": ["yes", False]}),
+        GridSearchCV(ExtraTreesRegressor(5, random_state=0), {"min_samples_split": [1, 300]}),
+    ],
+)
+def test_a_search_rejects_invalid_settings_in_every_fold(diabetes, search):
+    compare({"m": search}, *diabetes, None)
+    assert len(set(kj.evaluate(search, *diabetes, k=3, n_jobs=1).tuning.chosen)) == 1

@@ -62,6 +62,8 @@ def _fitted(forest: Estimator, fold: FoldData) -> Estimator:
 
 def _is_plain(model: Estimator, n_rows: int) -> bool:
     usual = defaults(type(model))
+    if not (model.n_jobs is None or (is_whole(model.n_jobs) and model.n_jobs)):
+        return False
     weighs_each_tree = getattr(model, "class_weight", None) == "balanced_subsample"
     return (
         not weighs_each_tree
