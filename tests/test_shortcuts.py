@@ -25,6 +25,7 @@ from threadpoolctl import ThreadpoolController
 
 import kfold_jupyter as kj
 from kfold_jupyter.engine.column_blocks import BlockEncoder
+from kfold_jupyter.engine.schedule import tasks_for
 from kfold_jupyter.engine.sharing import Sharing
 from kfold_jupyter.engine.shortcuts.registry import SHORTCUTS
 from kfold_jupyter.engine.transforming import fit_transform
@@ -275,3 +276,12 @@ def test_a_shortcut_that_steps_aside_logs_why(binary, caplog):
         result = kj.evaluate(LogisticRegression(), binary[0].astype("float32"), binary[1], n_jobs=1)
     assert not shortcuts_of(result)
     assert "LogisticRegression stepped aside: the data are not a float64 array" in caplog.text
+
+
+@pytest.mark.parametrize(("seats", "sizes"), [(2, [6] * 3), (7, [3] * 6), (64, [1] * 18)])
+def test_a_shared_kernel_leaves_no_cpu_idle(binary, seats, sizes):
+    problem = kj.evaluate(kj.grid(SVC(), {"C": [1, 2, 3, 4, 5, 6]}), *binary, k=3)._board.problem
+    done = dict.fromkeys(range(6), np.zeros(3, bool))
+    tasks = tasks_for(Sharing(problem, {}).job(done), problem.splits, done, seats=seats)
+    assert [len(task.models) for task in tasks] == sizes
+    assert len({(task.fold.number, model) for task in tasks for model in task.models}) == 18

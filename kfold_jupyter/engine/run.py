@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..common.errors import InputError
+from ..common.machine import cpu_count
 from ..common.words import listing, shorten, show
 from ..data.columns import is_numeric
 from ..folds.make import MOST_FITS, too_many_fits
@@ -193,7 +194,9 @@ class Run:
         done = {n: self._held[n].done | self._is_dropped(n) for n in self._job.chains}
         for number, folds in done.items():
             folds[list(self._held[number].failures)] = True
-        return tasks_for(self._job, self.problem.splits, done, self._outputs, self.is_race)
+        n_jobs = self.problem.options.n_jobs or 1
+        seats = n_jobs if isinstance(n_jobs, int) and n_jobs > 0 else cpu_count()
+        return tasks_for(self._job, self.problem.splits, done, self._outputs, self.is_race, seats)
 
     def _record(self, outcome: Outcome, background: bool) -> None:
         if outcome.failure and outcome.failure.fatal:
