@@ -14,6 +14,10 @@ def execute(notebook, folder):
     return NotebookClient(notebook, resources={"metadata": {"path": folder}}, **settings).execute()
 
 
+def is_for_print(output):
+    return {"text/html", "image/png"} <= output.get("data", {}).keys()
+
+
 def keep_static_outputs(notebook):
     """A widget is dead in a file, and a progress bar or a second copy of a plot is clutter."""
     notebook.metadata.language_info = {"name": "python"}
@@ -25,9 +29,9 @@ def keep_static_outputs(notebook):
             if WIDGET not in output.get("data", {}) and "fit/s" not in output.get("text", "")
             if output.get("name") != "stderr" or output.text.strip()
         ]
+        outputs[:] = [output for output in outputs if not is_for_print(output)]
         for output in outputs:
-            if "text/html" in output.get("data", {}):
-                output.data.pop("image/png", None)
+            output.get("data", {}).pop("text/latex", None)
 
 
 if __name__ == "__main__":

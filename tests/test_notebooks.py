@@ -37,5 +37,5 @@ def test_papermill_gets_complete_results_and_stops_at_bad_input(tmp_path):
             tmp_path / "in.ipynb", tmp_path / "out.ipynb", progress_bar=False
         )
     ran = nbformat.read(tmp_path / "out.ipynb", 4)
-    assert "LogisticRegression leads with F1" in shown(ran)[-1]["text/html"]
+    assert "LogisticRegression leads with F1" in shown(ran)[-2]["text/html"]
     assert not ran.cells[-1].outputs

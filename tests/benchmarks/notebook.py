@@ -1,8 +1,12 @@
 """The magic and the panel, from a change to the updated widget."""
 
+import io
 import statistics
 import time
+from contextlib import redirect_stdout
 from functools import partial
+
+from threadpoolctl import threadpool_limits
 
 import kfold_jupyter as kj
 from kfold_jupyter.notebook.panel.screen import Screen
@@ -71,13 +75,20 @@ def readme_and_pasted_cells(shell):
         earlier.close()
     shell.run(MAIN_JOB)
     time.sleep(3)  # As a reader would, while the workers start.
-    k = latency(the_panel(), "k", [6, 7, 4, 8, 3])[1]
+    with redirect_stdout(io.StringIO()):  # A plain shell prints each update of the saved copy.
+        k = latency(the_panel(), "k", [6, 7, 4, 8, 3])[1]
     print(f"\nA new k for the README's cell, from 3 to 8, takes {span(k)}.")
     shell.run("digits = kj.load_example('digits')")
     alone = PASTED.replace("digits.target)", "digits.target, test_size=0.1)")
+
+    def loop():
+        with threadpool_limits(1):  # On data this small, BLAS's threads only slow it down.
+            for _ in range(10):
+                shell.run(alone)
+
     times = race(
         {
-            "loop": lambda: [shell.run(alone) for _ in range(10)],
+            "loop": loop,
             "magic": partial(shell.run, f"%%kfold digits target\n{PASTED}"),
         }
     )
