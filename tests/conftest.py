@@ -67,6 +67,12 @@ def shell():
 
 @pytest.fixture
 def close_panels():
+    """Before the test too, since any use of the magic leaves a panel open."""
+
+    def close():
+        for panel in live_panels():
+            panel.close()
+
+    close()
     yield
-    for panel in live_panels():
-        panel.close()
+    close()
