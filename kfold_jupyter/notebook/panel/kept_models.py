@@ -11,7 +11,7 @@ import pandas as pd
 
 from ...common.closures import Detacher, is_own_function
 from ...engine.keys import code_digest
-from ...models.introspect import has_parameters, walk
+from ...models.introspect import has_parameters, parameters
 from ...models.spec import ModelSpec
 
 _CHANGED_IN_PLACE = (list, dict, set, np.ndarray, pd.DataFrame, pd.Series)
@@ -40,23 +40,34 @@ class KeptModels:
         return [self._twins[spec] if spec in replaced else spec for spec in self._specs]
 
 
-def _twin(model: Any, detach: Detacher) -> Any:
-    """A copy whose functions and methods have variables of their own, if it has any such."""
-    twins: dict[int, Any] = {}
-    for _, value in walk(model):
-        if is_own_function(value) or type(value) is partial:
-            twins[id(value)] = detach(value)
-        members = {n: v for kind in type(value).__mro__[::-1] for n, v in vars(kind).items()}
-        if methods := {n: detach(v) for n, v in members.items() if is_own_function(v)}:
-            with suppress(TypeError):  # Not every class can have a subclass.
-                twins[id(type(value))] = _subclass(type(value), methods)
-    with suppress(Exception):  # Copying runs the user's code.
-        return copy.deepcopy(model, twins) if twins else model
-    return model
+def _twin(value: Any, detach: Detacher) -> Any:
+    """A copy whose functions and methods have variables of their own, or else the value itself."""
+    if is_own_function(value) or type(value) is partial:
+        return detach(value)
+    if type(value) in (list, tuple, dict):
+        parts = value if type(value) is dict else dict(enumerate(value))
+        if not (changed := _twins(parts, detach)):
+            return value
+        return parts | changed if type(value) is dict else type(value)((parts | changed).values())
+    kind = type(value)
+    members = {name: member for base in kind.__mro__[::-1] for name, member in vars(base).items()}
+    methods = {name: detach(member) for name, member in members.items() if is_own_function(member)}
+    changed = _twins(parameters(value), detach) if has_parameters(value) else {}
+    with suppress(Exception):  # Copying runs the user's code, and not every class has subclasses.
+        if methods or changed:
+            twin = copy.copy(value)
+            vars(twin).update(changed)
+            if methods:
+                own = {**methods, "__module__": kind.__module__}
+                twin.__class__ = type(kind.__name__, (kind,), own)
+            return twin
+    return value
 
 
-def _subclass(kind: type, methods: dict[str, Any]) -> type:
-    return type(kind.__name__, (kind,), {**methods, "__module__": kind.__module__})
+def _twins(parts: dict[Any, Any], detach: Detacher) -> dict[Any, Any]:
+    """Those of the parts that need one."""
+    found = {key: _twin(part, detach) for key, part in parts.items()}
+    return {key: twin for key, twin in found.items() if twin is not parts[key]}
 
 
 def _copied(value: Any) -> Any:
