@@ -272,7 +272,7 @@ def test_a_long_frame_gives_the_arrays_scores(rng, model):
 def test_only_a_long_run_shows_a_progress_bar(diabetes, capsys, monkeypatch):
     monkeypatch.setattr(progress, "_PATIENCE_SECONDS", 600)
     kj.evaluate("tree", *diabetes, cache=False)
-    assert capsys.readouterr().err == ""
+    assert "".join(capsys.readouterr()) == ""
     monkeypatch.setattr(progress, "_PATIENCE_SECONDS", 0)
     kj.evaluate("tree", *diabetes, cache=False)
-    assert "/10" in capsys.readouterr().err
+    assert "/10" in "".join(capsys.readouterr())

@@ -93,9 +93,9 @@ def _for_any_classes(script: Script, metric: Metric, labels: list[Any]) -> str:
         return ""
     by_proba = _AREAS.get(name) is roc_auc_score and len(labels) > 2
     predictions = (script.board.estimation(plan.name).sample.prediction for plan in script.plans)
-    if not (
-        (by_proba and any(each.proba is None for each in predictions)) or _lacks_a_class(script)
-    ):
+    lacks_proba = by_proba and any(each.proba is None for each in predictions)
+    is_too_new = name == "brier" and len(labels) > 2  # scikit-learn 1.6 has it for two classes.
+    if not (lacks_proba or is_too_new or _lacks_a_class(script)):
         return ""
     if name not in _AREAS:
         return call(loss_scorer, name, labels)
